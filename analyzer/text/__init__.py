@@ -1,0 +1,1 @@
+"""Metrics that need nothing but a response's text."""
