@@ -1,0 +1,1 @@
+from lm_eval_tasks.countdown.generator import generate

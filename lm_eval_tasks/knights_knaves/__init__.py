@@ -1,0 +1,1 @@
+from lm_eval_tasks.knights_knaves.generator import generate
