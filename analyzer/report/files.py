@@ -1,0 +1,31 @@
+"""Every file of the report, as bytes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.report.leaderboard import HOW_TO_READ, accuracy_by_level, leaderboard, leaderboard_frame
+from analyzer.report.tables import csv_bytes, latex_table, markdown_table
+
+if TYPE_CHECKING:
+    from analyzer.study import Study
+
+
+def render_files(study: Study) -> dict[str, bytes]:
+    """The page, the figures and the leaderboard, by their paths in the output folder."""
+    return _leaderboard_files(study)
+
+
+def _leaderboard_files(study: Study) -> dict[str, bytes]:
+    tables = [(table, table.groups[0].title) for table in leaderboard(study).split()]
+    tables += [(t, f"{t.groups[0].title}: accuracy (%) by level") for t in accuracy_by_level(study)]
+    markdown = ["# Leaderboard", HOW_TO_READ, *(markdown_table(table, title) for table, title in tables)]
+    latex = [
+        r"% Needs \usepackage{booktabs,graphicx}",
+        *(latex_table(table, f"{title}. {HOW_TO_READ}") for table, title in tables),
+    ]
+    return {
+        "leaderboard.md": ("\n\n".join(markdown) + "\n").encode(),
+        "leaderboard.tex": ("\n\n".join(latex) + "\n").encode(),
+        "leaderboard.csv": csv_bytes(leaderboard_frame(study)),
+    }

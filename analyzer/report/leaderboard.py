@@ -1,0 +1,113 @@
+"""The leaderboard: each task's models, most accurate first."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analyzer.report.cells import (
+    MODEL_COLUMN,
+    Cell,
+    Column,
+    Record,
+    Table,
+    aggregate_cell,
+    count_cell,
+    groups_by,
+    metric_column,
+    model_cell,
+)
+
+if TYPE_CHECKING:
+    from analyzer.study import Study
+
+HOW_TO_READ = (
+    "Brackets hold 95% intervals, and n is given where a value rests on fewer responses than its row. "
+    "A dash is a value that could not be computed."
+)
+NOT_COMPARABLE = "†"
+_METRICS = [
+    "accuracy",
+    "cut_off",
+    "no_answer",
+    "n_tokens",
+    "n_chars",
+    "reflection_rate",
+    "rasm",
+    "rasm_bimodality",
+    "collapse",
+]
+_PARTS = ["", "_low", "_high", "_n"]
+
+
+def length_metric(study: Study) -> str:
+    """Tokens if every response has that count, else characters, so that all rows are measured alike."""
+    return "n_tokens" if study.traces["n_tokens"].notna().all() else "n_chars"
+
+
+def leaderboard(study: Study) -> Table:
+    other_length = {"n_tokens", "n_chars"} - {length_metric(study)}
+    names = [name for name in _METRICS if name not in other_length]
+    ranked = _ranked(study)
+
+    def cells(row: Record) -> list[Cell]:
+        aggregates = [aggregate_cell(row, name, stated_count=row["n_responses"]) for name in names]
+        return [_marked_model(row), count_cell(row["n_responses"]), *aggregates]
+
+    marked = ranked[ranked["not_comparable"] != ""]
+    groups = [
+        replace(group, notes=_differences(marked[marked["task"] == group.title]))
+        for group in groups_by(ranked, "task", cells)
+    ]
+    columns = [MODEL_COLUMN, Column("n", "Responses"), *map(metric_column, names)]
+    return Table(columns, groups).without_empty_columns()
+
+
+def accuracy_by_level(study: Study) -> list[Table]:
+    """A table for each task that has accuracy at more than one level."""
+    graded = _graded_levels(study)
+    levels = sorted(graded["level"].unique())
+    found = {
+        (row["model"], row["task"], row["level"]): aggregate_cell(row, "accuracy")
+        for row in graded.to_dict("records")
+    }
+
+    def cells(row: Record) -> list[Cell]:
+        return [_marked_model(row), *(found.get((row["model"], row["task"], n), Cell()) for n in levels)]
+
+    ranked = _ranked(study).merge(graded[["model", "task"]].drop_duplicates())
+    columns = [MODEL_COLUMN, *(Column(f"Level {level}", "Accuracy (%)") for level in levels)]
+    return Table(columns, groups_by(ranked, "task", cells)).split()
+
+
+def leaderboard_frame(study: Study) -> pd.DataFrame:
+    """Both tables as one, with unrounded numbers and shares from 0 to 1."""
+    aggregates = [name + part for name in _METRICS for part in _PARTS]
+    frame = _ranked(study)[["model", "task", "n_responses", "n_puzzles", "not_comparable", *aggregates]]
+    for level, rows in _graded_levels(study).groupby("level"):
+        names = {f"accuracy{part}": f"accuracy_level_{level}{part}" for part in _PARTS}
+        frame = frame.merge(rows[["model", "task", *names]].rename(columns=names), how="left")
+    return frame
+
+
+def _ranked(study: Study) -> pd.DataFrame:
+    overall = study.overall.assign(not_comparable=study.overall["not_comparable"].fillna(""))
+    return overall.sort_values(["task", "accuracy"], ascending=[True, False], kind="stable")
+
+
+def _graded_levels(study: Study) -> pd.DataFrame:
+    graded = study.summary.dropna(subset=["level", "accuracy"])
+    return graded[graded.groupby("task", observed=True)["level"].transform("nunique") > 1]
+
+
+def _marked_model(row: Record) -> Cell:
+    return model_cell(row["model"], f" {NOT_COMPARABLE}" if row["not_comparable"] else "")
+
+
+def _differences(marked: pd.DataFrame) -> list[str]:
+    return [
+        f"{NOT_COMPARABLE} {', '.join(rows['model'])}: {difference}"
+        for difference, rows in marked.groupby("not_comparable", sort=False)
+    ]

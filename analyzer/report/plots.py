@@ -1,0 +1,5 @@
+"""The `study.plot_...` methods."""
+
+
+class Plots:
+    """Figures of a study."""
