@@ -1,0 +1,45 @@
+"""Checkpoints of one model, in the order of their training steps."""
+
+import re
+
+import pandas as pd
+
+from analyzer.stats.aggregates import aggregate_columns, table
+
+METRICS = ("accuracy", "reflection_rate", "rasm", "collapse")
+
+STEP_WORD = r"(?:global[-_]?step|steps?|checkpoint|ckpt|iter(?:ation)?)"
+NUMBER = r"(?P<number>\d{1,12})(?P<thousands>k)?"
+NOT_A_VERSION = r"(?![a-z\d]|\.\d)"
+TOKENS_SEEN = r"(?:[-_]tokens[\d.]+[kmbt]?)?"  # OLMo's step1000-tokens4B changes with the step
+STEP = re.compile(rf"(?<![a-z]){STEP_WORD}[-_=]?{NUMBER}{NOT_A_VERSION}{TOKENS_SEEN}", re.IGNORECASE)
+SEPARATORS = "-_/\\ "
+
+
+def checkpoint_table(models: pd.DataFrame, overall: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `overall` for every series that has two steps or more."""
+    found = []
+    for name, revision, path in models[["model", "revision", "pretrained"]].itertuples(index=False):
+        steps = [_last_step(text) for text in (revision, name, path) if isinstance(text, str)]
+        step = next(filter(None, steps), None)
+        if step:
+            found.append((_series(name), int(step["number"]) * (1000 if step["thousands"] else 1), name))
+    series = table(found, ["series", "step", "model"])
+    series = series[series.groupby("series")["step"].transform("nunique") > 1]
+    rows = series.merge(overall[["model", "task", *aggregate_columns(METRICS)]], on="model")
+    return rows.sort_values(["series", "step", "model", "task"], ignore_index=True)
+
+
+def _last_step(text: str) -> re.Match[str] | None:
+    return next(reversed(list(STEP.finditer(text))), None)
+
+
+def _series(name: str) -> str:
+    """The name without its step. Other settings stay, so that each makes a series of its own."""
+    step = _last_step(name)
+    if step is None:
+        return name
+    before, after = name[: step.start()], name[step.end() :]
+    if before.endswith("["):
+        return (before + after.lstrip(", ")).replace("[]", "").strip()
+    return (before.rstrip(SEPARATORS + ",") + after).rstrip(SEPARATORS) or "checkpoints"
