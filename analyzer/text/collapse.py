@@ -1,22 +1,69 @@
-"""The three kinds of reasoning collapse (§3.3)."""
+"""The three kinds of reasoning collapse (§3.3), and whether a response ran on to its end."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analyzer.text.mixing import Mixing, find_mixing
-from analyzer.text.repetition import Loop, find_repetition
+from analyzer.text.paths import find_path_repetition, without_numerals
+from analyzer.text.repetition import MIN_REPEATS, Loop, find_repetition
+from lm_eval_tasks.thinking import END_MARKERS
+
+# An exact loop this long settles the matter. A shorter one may be one step of a longer path.
+CLEAR_LOOP_LENGTH = 500
+
+# How much of the text's end is read for signs that the model finished.
+_CLOSING_LENGTH = 200
+_LAST_WORDS = 32
+_FINAL_ANSWER = re.compile(r"(?:\\boxed\{.*\}[\s$.*\\\])]*|</answer>|\"\s*\}|```)\Z", re.IGNORECASE)
+_FULL_STOP = re.compile(r"(?:[.!?。！？][\"'”’)*]*|\*\*|\\\]|\$\$|(?:answer|####).*)\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Collapse:
+    """What went wrong in a response. It has at most one of the two kinds of repetition."""
+
     mixing: Mixing | None
     repetition: Loop | None
     path: Loop | None
 
     @property
     def loop(self) -> Loop | None:
-        """The loop of either kind; a response has one at most."""
         return self.repetition or self.path
 
 
-def find_collapse(text: str, *, prompt: str | None, cut_off: bool | None) -> Collapse:
-    return Collapse(find_mixing(text, prompt), None if cut_off is False else find_repetition(text), None)
+def find_collapse(
+    response: str, passages: Sequence[tuple[int, int]], *, prompt: str | None, cut_off: bool | None
+) -> Collapse:
+    """Run the three detectors. `passages` are the (start, end) spans between tags and end markers."""
+    mixing = find_mixing(response, passages, prompt)
+    if cut_off is False:
+        return Collapse(mixing, None, None)
+
+    # A log may close a cut-off response with a tag of its own, and a cut inside a character leaves U+FFFD.
+    end = next((end for start, end in reversed(passages) if start < end), 0)
+    text = response[:end].rstrip().rstrip("\ufffd")
+    # The longer readings find loops of white space and of think tags.
+    padding = min((at for marker in END_MARKERS if (at := response.find(marker, end)) >= 0), default=None)
+    readings = dict.fromkeys([response[:end], text, response[:padding]])
+    exact = next(filter(None, map(find_repetition, readings)), None)
+    if exact and exact.length >= CLEAR_LOOP_LENGTH and exact.repeats >= MIN_REPEATS:
+        return Collapse(mixing, exact, None)
+    if not cut_off and _looks_finished(text):
+        return Collapse(mixing, None, None)
+
+    path = find_path_repetition(text)
+    if exact and (path is None or path.length < 2 * exact.length):
+        return Collapse(mixing, exact, None)
+    return Collapse(mixing, None, path)
+
+
+def _looks_finished(text: str) -> bool:
+    """Whether the text ends in a final answer, or at a full stop with words that it has not used before."""
+    closing = text[-_CLOSING_LENGTH:]
+    if _FINAL_ANSWER.search(closing):
+        return True
+    if not _FULL_STOP.search(closing):
+        return False
+    without_numbers = without_numerals(text)
+    return without_numbers[-_LAST_WORDS:] not in without_numbers[:-1]

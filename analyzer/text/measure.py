@@ -77,7 +77,7 @@ def measure_text(
         aha_opener=np.array(opens_with(words.aha, response, opener_starts, openers), bool),
         reflection=np.array(opens_with(words.reflection, response, opener_starts, openers), bool),
         thinking=np.searchsorted(thinking_edges, starts, side="right") % 2 == 1,
-        collapse=find_collapse(response, prompt=prompt, cut_off=cut_off),
+        collapse=find_collapse(response, passages, prompt=prompt, cut_off=cut_off),
     )
 
 
