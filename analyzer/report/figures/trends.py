@@ -1,0 +1,202 @@
+"""Aggregates with their intervals: by level (Figures 5, 6 and 9), by position and by training step."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from numpy.typing import NDArray
+
+from analyzer.report import missing
+from analyzer.report.figures.labels import inches, label
+from analyzer.report.figures.scope import Scope
+from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_sheet
+from analyzer.report.leaderboard import length_metric
+from analyzer.report.metrics import METRICS
+from analyzer.report.missing import NoData
+from analyzer.report.responses import COLLAPSE_KINDS
+
+PANEL_HEIGHT = 1.35
+NAME_ROOM = 0.36 * WIDTH
+DODGE = 0.04  # share of a panel's width over which the models of one level are spread, to show each interval
+MOST_LEVEL_TICKS = 9
+
+
+def accuracy_figure(scope: Scope) -> Figure:
+    return _metric_figure(scope, ["accuracy", "cut_off", length_metric(scope.study)], missing.GRADES)
+
+
+def reflection_figure(scope: Scope) -> Figure:
+    metrics = ["aha_opener_rate", "reflection_rate", "reflection_rate_before_loop"]
+    return _metric_figure(scope, metrics, missing.SENTENCES)
+
+
+def probability_figure(scope: Scope) -> Figure:
+    return _metric_figure(scope, ["prob", "prob_before_loop", "prob_pooled"], missing.SCORES)
+
+
+def collapse_figure(scope: Scope) -> Figure:
+    return _metric_figure(scope, COLLAPSE_KINDS, missing.SENTENCES)
+
+
+def rasm_shape_figure(scope: Scope) -> Figure:
+    return _metric_figure(
+        scope, ["rasm", "rasm_skewness", "rasm_kurtosis", "rasm_bimodality"], missing.SCORES
+    )
+
+
+def positions_figure(scope: Scope) -> Figure:
+    rows = scope.rows(scope.study.positions, with_any=["prob"])
+    if rows.empty:
+        raise NoData(*missing.SCORES)
+    with new_sheet() as sheet:
+        for models in scope.batches(rows["model"]):
+            scope.legend(sheet, models)
+            tasks = rows[rows["model"].isin(models)].groupby("task")
+            panels = sheet.panels(len(tasks), 2 if len(tasks) <= 2 else 3, 1.6, above=0.35)
+            for axes, (task, part) in zip(panels, tasks, strict=False):
+                _draw_lines(axes, scope, part.assign(percent=100 * part["position"]), "percent", "prob")
+                sheet.title(axes, str(task), METRICS["prob"].title)
+                axes.set(xlabel="Position in the response (%)", xlim=(0, 100))
+    return sheet.figure
+
+
+def checkpoints_figure(scope: Scope) -> Figure:
+    metrics = ["accuracy", "reflection_rate", "rasm", "collapse"]
+    rows = scope.rows(scope.study.checkpoints, with_any=metrics).sort_values("step")
+    if rows.empty:
+        raise NoData(*missing.CHECKPOINTS)
+    metrics = _measured(rows, metrics)
+    with new_sheet() as sheet:
+        for (series, task), part in rows.groupby(["series", "task"], observed=True):
+            sheet.heading(f"{series}: {task}")
+            steps = part["step"].to_numpy(float)
+            colours = [scope.looks[model].colour for model in part["model"]]
+            panels = sheet.panels(len(metrics), max(2, len(metrics)), PANEL_HEIGHT)
+            for axes, metric in zip(panels, metrics, strict=False):
+                value, low, high = _estimates(part, metric)
+                axes.plot(steps, value, color=GREY)
+                axes.vlines(steps, low, high, colors=colours, linewidth=0.8)
+                axes.scatter(steps, value, s=14, c=colours, zorder=3)
+                _frame(axes, "y", part, metric)
+                sheet.title(axes, METRICS[metric].title)
+                axes.set_xlabel("Training step")
+                axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+                axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return sheet.figure
+
+
+def _metric_figure(scope: Scope, metrics: Sequence[str], remedy: tuple[str, str]) -> Figure:
+    """A column for each metric: lines for the tasks with several levels, then a dot a model for the rest."""
+    overall = scope.rows(scope.study.overall, with_any=metrics)
+    if overall.empty:
+        raise NoData(*remedy)
+    metrics = _measured(overall, metrics)
+    by_level = scope.rows(scope.study.summary, with_any=metrics).dropna(subset="level")
+    by_level = by_level[by_level.groupby("task")["level"].transform("nunique") > 1]
+    drawn = pd.MultiIndex.from_frame(by_level[["task", "model"]])
+    rest = overall[~pd.MultiIndex.from_frame(overall[["task", "model"]]).isin(drawn)]
+    with new_sheet() as sheet:
+        _draw_levels(sheet, scope, by_level, metrics)
+        _draw_dots(sheet, scope, rest, metrics)
+    return sheet.figure
+
+
+def _draw_levels(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence[str]) -> None:
+    for models in scope.batches(rows["model"]):
+        scope.legend(sheet, models)
+        for task, part in rows[rows["model"].isin(models)].groupby("task"):
+            sheet.heading(str(task))
+            levels = sorted(part["level"].unique())
+            panels = sheet.panels(len(metrics), max(2, len(metrics)), PANEL_HEIGHT, above=0.18)
+            for axes, metric in zip(panels, metrics, strict=False):
+                _draw_lines(axes, scope, part, "level", metric)
+                sheet.title(axes, METRICS[metric].title)
+                axes.set_xlabel("Level")
+                if len(levels) <= MOST_LEVEL_TICKS:
+                    axes.set_xticks(levels)
+
+
+def _draw_lines(axes: Axes, scope: Scope, rows: pd.DataFrame, across: str, metric: str) -> None:
+    models = rows.groupby("model", sort=False)
+    span = float(rows[across].max() - rows[across].min())
+    for index, (model, part) in enumerate(models):
+        part = part.sort_values(across)
+        x = part[across].to_numpy(float) + DODGE * span * (index - (len(models) - 1) / 2) / len(models)
+        value, low, high = _estimates(part, metric)
+        style = scope.line_style(str(model))
+        axes.plot(*_strokes(x, low, high), color=style["color"], linewidth=0.6)
+        axes.plot(x, value, zorder=3, **style)
+    _frame(axes, "y", rows, metric)
+
+
+def _draw_dots(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence[str]) -> None:
+    if rows.empty:
+        return
+    # Each task takes a line for its heading, above those of its models.
+    rows = rows.assign(line=np.arange(len(rows)) + pd.factorize(rows["task"])[0] + 1)
+    rows = rows[rows["line"] < sheet.room_for(rows["line"].max() + 1, LINE)]
+    if rows.empty:
+        return
+    names = [label(scope.names[model], NAME_ROOM) for model in rows["model"]]
+    indent, top, lines = max(1.0, *map(inches, names)) + 0.15, sheet.top + 0.22, rows["line"].max() + 1
+    for line, name in zip(rows["line"], names, strict=True):
+        sheet.text(MARGIN + 0.1, top + line * LINE, name)
+    for task, line in rows.groupby("task")["line"].min().items():
+        sheet.text(MARGIN, top + (line - 1) * LINE, label(str(task), 0.85 * indent), weight="bold")
+    across = (WIDTH - 2 * MARGIN - indent) / len(metrics)
+    sheet.top = top + lines * LINE + 0.2
+    for index, metric in enumerate(metrics):
+        axes = sheet.axes(MARGIN + indent + index * across + 0.1, top, across - 0.2, lines * LINE)
+        for model, part in rows.groupby("model", sort=False):
+            value, low, high = _estimates(part, metric)
+            style = scope.line_style(str(model)) | {"linestyle": "none"}
+            axes.plot(*_strokes(part["line"].to_numpy(float), low, high)[::-1], color=style["color"])
+            axes.plot(value, part["line"], markersize=4.5, **style)
+        axes.hlines(
+            rows["line"], 0, 1, "#f0f1f3", linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0
+        )
+        axes.set(ylim=(lines - 0.5, -0.5), yticks=[])
+        axes.spines["left"].set_visible(False)
+        _frame(axes, "x", rows, metric)
+        sheet.title(axes, METRICS[metric].title)
+
+
+def _measured(rows: pd.DataFrame, metrics: Sequence[str]) -> list[str]:
+    return [metric for metric in metrics if rows[metric].notna().any()]
+
+
+def _estimates(rows: pd.DataFrame, metric: str) -> NDArray[np.float64]:
+    """Values, lower ends and upper ends, in the units shown."""
+    columns = [rows[metric + part].to_numpy(float, na_value=np.nan) for part in ("", "_low", "_high")]
+    return METRICS[metric].scale * np.array(columns)
+
+
+def _strokes(
+    places: NDArray[np.float64], low: NDArray[np.float64], high: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """All intervals as one broken line, which draws much faster than error bars."""
+    gap = np.full(len(places), np.nan)
+    return np.array([np.repeat(places, 3), np.column_stack([low, high, gap]).ravel()])
+
+
+def _frame(axes: Axes, direction: Literal["x", "y"], rows: pd.DataFrame, name: str) -> None:
+    """The scale, grid and reference line of the axis that shows a metric."""
+    metric, estimates = METRICS[name], _estimates(rows, name)
+    axis, set_limits = (axes.xaxis, axes.set_xlim) if direction == "x" else (axes.yaxis, axes.set_ylim)
+    if np.isnan(estimates[0]).all():
+        axes.text(0.5, 0.5, "not known", color=GREY, ha="center", transform=axes.transAxes)
+        axis.set_ticks([])
+        return
+    axes.grid(axis=direction)
+    if metric.digits == 0:
+        axis.set_major_formatter(EngFormatter(sep=""))
+    if metric.share or metric.digits == 0:  # shares and lengths start at zero
+        most = max(1.0, np.nanmax(estimates))
+        set_limits(-0.05 * most, 1.05 * most)
+    if metric.reference is not None:
+        draw_line = axes.axvline if direction == "x" else axes.axhline
+        draw_line(metric.reference, color=GREY, linewidth=0.6)
