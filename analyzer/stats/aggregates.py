@@ -55,7 +55,7 @@ class Metric:
     def known_in_both(self, baseline: Sample, model: Sample) -> tuple[Sample, Sample]:
         """Both samples on the same puzzles: those for which both have a value."""
         baseline, model = self.known_in(baseline), self.known_in(model)
-        return baseline.shared_with(model), model.shared_with(baseline)
+        return baseline.of_puzzles(model.puzzles), model.of_puzzles(baseline.puzzles)
 
 
 def aggregate(metric: Metric, sample: Sample, alpha: float = ALPHA) -> Interval:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analyzer.stats import rasm
 from analyzer.stats.aggregates import Metric
-from analyzer.stats.intervals import POSITIVE, SHARE, ratio
+from analyzer.stats.intervals import POSITIVE, SHARE, Bounds, ratio
 from analyzer.stats.samples import BoolArray, Sentences, floats
 
 COLLAPSE_KINDS = ("language_mixing", "language_repetition", "path_repetition")
@@ -41,27 +41,49 @@ def sentence_metrics(sentences: Sentences, keep: BoolArray) -> dict[str, Metric]
     the moments do.
     """
 
-    def response_means(values: np.ndarray, among: BoolArray = keep) -> rasm.FloatArray:
-        return ratio(sentences.power_sums(values, among))
+    def mean(values: np.ndarray, bounds: Bounds) -> Metric:
+        return Metric.mean(ratio(sentences.power_sums(values, keep)), bounds)
 
     prob_sums = sentences.power_sums(sentences.score("prob"), keep)
-    rasm_sums = sentences.power_sums(sentences.score("rasm"), keep, rasm.POWERS)
-    on_words = keep & sentences.flag("starts_with_word")
-    coverage = sentences.score("p_aha") + sentences.score("p_reasoning")
+    rasm_sums, word_sums = (
+        sentences.power_sums(sentences.score("rasm"), among, rasm.POWERS)
+        for among in (keep, keep & sentences.flag("starts_with_word"))
+    )
     return {
-        "aha_opener_rate": Metric.mean(response_means(sentences.flag("aha_opener")), SHARE),
-        "reflection_rate": Metric.mean(response_means(sentences.flag("reflection")), SHARE),
+        "aha_opener_rate": mean(sentences.flag("aha_opener"), SHARE),
+        "reflection_rate": mean(sentences.flag("reflection"), SHARE),
         "prob": Metric.mean(ratio(prob_sums), SHARE),
-        "logprob": Metric.mean(response_means(sentences.score("logprob")), (-np.inf, 0.0)),
-        "entropy": Metric.mean(response_means(sentences.score("entropy")), POSITIVE),
+        "logprob": mean(sentences.score("logprob"), (-np.inf, 0.0)),
+        "entropy": mean(sentences.score("entropy"), POSITIVE),
         "rasm": Metric.mean(ratio(rasm_sums)),
-        "rasm_word": Metric.mean(response_means(sentences.score("rasm"), on_words)),
-        "coverage": Metric.mean(response_means(coverage), SHARE),
+        "rasm_word": Metric.mean(ratio(word_sums)),
+        "coverage": mean(sentences.score("p_aha") + sentences.score("p_reasoning"), SHARE),
         "prob_pooled": Metric(prob_sums, SHARE),
         "rasm_pooled": Metric(rasm_sums),
+        "rasm_word_pooled": Metric(word_sums),
         "rasm_skewness": Metric(rasm_sums, statistic=rasm.skewness),
         "rasm_kurtosis": Metric(rasm_sums, (MIN_KURTOSIS, np.inf), rasm.kurtosis),
         "rasm_bimodality": Metric(rasm_sums, SHARE, rasm.bimodality),
+    }
+
+
+def within_response_metrics(sentences: Sentences, keep: BoolArray) -> dict[str, Metric]:
+    """Two claims of §3.2 compare sentences of one response, so that its overall level cancels.
+
+    `reflective_gap` is the mean probability of its reflective sentences minus that of the others, and
+    `prob_drift` the least-squares slope of probability on position, which runs from 0 to 1.
+    """
+    prob, position, reflective = sentences.score("prob"), sentences.position(), sentences.flag("reflection")
+    keep = keep & np.isfinite(prob)
+
+    def means(values: np.ndarray, among: BoolArray | bool = True) -> rasm.FloatArray:
+        return ratio(sentences.power_sums(values, keep & among))
+
+    position -= means(position)[sentences.trace]
+    variance = means(position**2)
+    return {
+        "reflective_gap": Metric.mean(means(prob, reflective) - means(prob, ~reflective)),
+        "prob_drift": Metric.mean(means(position * prob) / np.where(variance > 0, variance, np.nan)),
     }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analyzer.stats.aggregates import table
-from analyzer.stats.intervals import SHARE, Estimate, jackknife, ratio
+from analyzer.stats.intervals import SHARE, jackknife, ratio
 from analyzer.stats.rasm import FloatArray
 from analyzer.stats.samples import BoolArray, IntArray, Sample, Samples, Sentences
 
@@ -53,7 +53,6 @@ def opener_table(
 
     A model has one block of rows for each of its baselines, on the tasks that both have.
     """
-    by_model = {key["model"]: sample for key, sample in samples.by("model")}
     task = pd.factorize(traces["task"])[0]
     blocks = []
     for unit, column in UNITS.items():
@@ -63,11 +62,11 @@ def opener_table(
         if unit == "token":
             known = sentences.power_sums(openers.codes, openers.codes >= 0, powers=1)[:, 0] > 0
         known &= sentences.power_sums(openers.codes, sentences.counted, powers=1)[:, 0] > 0
-        for model, everything in by_model.items():
-            sample = everything.where(known)
+        for key, everything in samples.by("model"):
+            model, sample = key["model"], everything.where(known)
             compared: dict[str | None, list[Sample]] = {}
             for baseline in pairs["baseline"][pairs["model"] == model]:
-                other = by_model.get(baseline, sample.where(~known)).where(known)
+                other = samples.of(baseline).where(known)
                 shared = np.isin(task, np.intersect1d(task[sample.traces], task[other.traces]))
                 if shared.any():
                     compared[baseline] = [sample.where(shared), other.where(shared)]
@@ -101,7 +100,7 @@ def _block(sides: list[_Openings], names: pd.Index) -> pd.DataFrame | None:
     if len(sides) == 2:
         puzzles = np.union1d(own.puzzles, sides[1].puzzles)
         model, baseline = (jackknife(ratio, side.counts(chosen, puzzles)) for side in sides)
-        contrast: Estimate = model - baseline
+        contrast = model - baseline
         columns["baseline_share"], columns["contrast"] = baseline.value, contrast.value
         columns["contrast_low"], columns["contrast_high"] = contrast.limits((-1.0, 1.0))
         columns["contrast_before_loop"] = columns["share_before_loop"] - sides[1].share_before_loop(chosen)

@@ -35,8 +35,8 @@ class Sample:
         kept = keep[self.traces]
         return Sample(self.traces[kept], self.puzzles[kept])
 
-    def shared_with(self, other: "Sample") -> "Sample":
-        kept = np.isin(self.puzzles, other.puzzles)
+    def of_puzzles(self, puzzles: IntArray) -> "Sample":
+        kept = np.isin(self.puzzles, puzzles)
         return Sample(self.traces[kept], self.puzzles[kept])
 
 
@@ -48,6 +48,10 @@ class Samples:
         keys["model"] = pd.Categorical(traces["model"], categories=model_order)
         keys["number"] = keys.groupby(["task", "puzzle"]).ngroup()
         self._keys = keys.sort_values(["number", "level", "id", "repeat"])
+
+    def of(self, model: str) -> Sample:
+        numbers = self._keys["number"][self._keys["model"] == model]
+        return Sample(numbers.index.to_numpy(), numbers.to_numpy())
 
     def by(self, *columns: str) -> Iterator[tuple[dict[str, Any], Sample]]:
         """Each group's key and sample: models in the study's order, tasks and levels sorted."""

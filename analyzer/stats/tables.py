@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analyzer.stats.aggregates import aggregate_table, table
+from analyzer.stats.aggregates import aggregate_table
 from analyzer.stats.checkpoints import checkpoint_table
 from analyzer.stats.comparisons import not_comparable, paired_differences
 from analyzer.stats.distributions import probability_by_position, rasm_density, uncertain_sentences
@@ -13,6 +13,7 @@ from analyzer.stats.openers import opener_table
 from analyzer.stats.pairs import find_pairs
 from analyzer.stats.reflection import reflection_table
 from analyzer.stats.samples import Samples, Sentences
+from analyzer.stats.verdicts import claims_table
 
 
 def compute_tables(
@@ -43,7 +44,7 @@ def compute_tables(
         "uncertain_sentences": uncertain_sentences(samples, counted, responses),
         "positions": probability_by_position(samples, counted),
         "rasm_density": rasm_density(samples, counted),
-        "claims": table([], "baseline model section claim effect low high n verdict note".split()),
+        "claims": claims_table(samples, counted, traces, projections, all_pairs, metrics),
         "reflection": reflection_table(samples, traces, metrics),
         "checkpoints": checkpoint_table(models, overall),
     }
