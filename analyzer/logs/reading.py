@@ -1,0 +1,108 @@
+"""`open_logs`: survey the files, drop the copies, name the runs, and stream the traces."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from analyzer.errors import AhaError
+from analyzer.logs.copies import find_copies
+from analyzer.logs.discovery import Found, find_files, nothing_to_analyze
+from analyzer.logs.formats import FORMATS
+from analyzer.logs.json_lines import shown
+from analyzer.logs.log_file import LogFile, Options
+from analyzer.logs.naming import name_runs, run_key
+from analyzer.logs.numbering import Numbering
+from analyzer.logs.plain import FIELDS
+from analyzer.logs.symptoms import Symptoms
+from analyzer.trace import Run, Trace
+from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
+
+PathLike = str | os.PathLike[str]
+
+
+class Logs:
+    """Surveyed logs. `inputs` and `notices` are complete once `traces` is exhausted."""
+
+    def __init__(self, files: list[LogFile], found: Found) -> None:
+        self._files = files
+        self._formats = found.files
+        self._runs = name_runs(source for file in files for source in file.sources)
+        self.runs: dict[str, Run] = {run.name: run for run in self._runs.values()}
+        self.skipped = [{"path": shown(path), "reason": reason} for path, reason in found.skipped.items()]
+        self.inputs: list[dict[str, Any]] = []
+        self.notices: list[str] = []
+
+    def traces(self) -> Iterator[Trace]:
+        """Every response once, with one line in memory at a time."""
+        numbering, symptoms = Numbering(), Symptoms()
+        self.inputs, self.notices = [], []
+        for file in self._files:
+            names = {source.model: self._runs[run_key(source)].name for source in file.sources}
+            responses = 0
+            for given in file.read():
+                if given.model not in names:
+                    raise AhaError(f"{shown(file.path)} changed while it was read. Let its run finish first.")
+                if trace := numbering.number(replace(given, model=names[given.model]), file.path):
+                    responses += 1
+                    symptoms.observe(trace)
+                    yield trace
+            described = {"path": shown(file.path), "format": self._formats[file.path].NAME}
+            self.inputs.append(described | {"responses": responses} | file.details)
+            self.notices += file.notices + list(_overlaps(file.path, numbering))
+        self.notices = list(dict.fromkeys([*symptoms.notices(), *self.notices]))
+
+
+def _overlaps(path: Path, numbering: Numbering) -> Iterator[str]:
+    if count := numbering.duplicates[path]:
+        yield f"{shown(path)}: {count} response(s) are in an earlier file too, and count once."
+    if count := numbering.pooled[path]:
+        yield (
+            f"{shown(path)}: {count} response(s) share their model, task and id with an earlier file's, and "
+            "are pooled with them as repeats. To compare the files, give their rows different model names."
+        )
+
+
+def open_logs(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    fields: Mapping[str, str] | None = None,
+    tags: ThinkTags = THINK_TAGS,
+) -> Logs:
+    """Find and check the logs at these files and folders.
+
+    `fields` maps our name for a field to the user's, which may be a dotted path. In a harness log, `level`
+    names a field of the doc and `correct` a metric.
+    """
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if not given:
+        raise AhaError("No logs were given. Name a samples file, a JSON Lines file or a folder.")
+    options = Options(dict(fields or {}), tags)
+    if unknown := sorted(options.fields.keys() - set(FIELDS)):
+        raise AhaError(f"There is no field `{unknown[0]}`. The fields are {', '.join(FIELDS)}.")
+    found = find_files(given, options)
+    files = _survey(found, options)
+    if not files:
+        raise nothing_to_analyze(given, found.skipped)
+    for name, theirs in options.fields.items():
+        if theirs and not any(name in file.fields_found for file in files):
+            raise AhaError(f"--field {name}={theirs} matches nothing in these logs. Check its spelling.")
+    return Logs(files, found)
+
+
+def _survey(found: Found, options: Options) -> list[LogFile]:
+    """The files worth reading, in the order found. The others join `found.skipped`."""
+    surveyed = {
+        file.path: file
+        for kind in FORMATS
+        for file in kind.survey([path for path, its in found.files.items() if its is kind], options)
+    }
+    files = [surveyed[path] for path in found.files]
+    found.skipped |= {file.path: file.why_empty for file in files if not file.fingerprints}
+    for copy, original in find_copies([file for file in files if file.fingerprints]).items():
+        found.skipped[copy] = f"all its responses are in {shown(original)}"
+    for file in files:
+        if file.lines.cut_line:
+            file.notice(f"the file is cut off at line {file.lines.cut_line}, so that line was left out.")
+    return [file for file in files if file.path not in found.skipped]
