@@ -1,0 +1,105 @@
+"""Judging Knights & Knaves answers."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from lm_eval_tasks.cues import CORRECTION, Announcements, is_rejected, is_withdrawn
+from lm_eval_tasks.grades import Candidate, Doc, Grade, grade_final_answer
+from lm_eval_tasks.knights_knaves.passages import Assignment, merge, passages
+from lm_eval_tasks.knights_knaves.wording import role
+from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
+
+
+def grade(
+    doc: Doc,
+    response: str,
+    *,
+    thinking_open: bool = False,
+    cut_off: bool = False,
+    tags: ThinkTags = THINK_TAGS,
+) -> Grade:
+    """Judge the last answer after the response's thinking. Needs `names` and `solution`."""
+    judge = partial(_judge, doc["names"], doc["solution"])
+    return grade_final_answer(judge, response, thinking_open=thinking_open, cut_off=cut_off, tags=tags)
+
+
+def candidates(doc: Doc, text: str) -> list[Candidate]:
+    """Every passage that gives each person one role, whether it asserts them or tries them."""
+    solution = dict(enumerate(doc["solution"]))
+    return [
+        Candidate(passage.start, passage.end, passage.roles == solution)
+        for passage in passages(text, doc["names"])
+        if _is_decided(passage.roles, len(solution))
+    ]
+
+
+def reference_answer(doc: Doc) -> str:
+    """The stored solution, in the format that the question asks for."""
+    lines = (f"{name}: {role(knight)}" for name, knight in zip(doc["names"], doc["solution"], strict=True))
+    return "\n".join(("Answer:", *lines))
+
+
+def is_doc(doc: object) -> bool:
+    """Whether this has different `names`, and a `solution` with a bool for each."""
+    if not isinstance(doc, Mapping):
+        return False
+    names, solution = doc.get("names"), doc.get("solution")
+    return (
+        isinstance(names, list | tuple)
+        and isinstance(solution, list | tuple)
+        and all(isinstance(name, str) and name.strip() for name in names)
+        and all(isinstance(knight, bool) for knight in solution)
+        and 0 < len(solution) == len(names) == len({name.lower() for name in names})
+    )
+
+
+def _judge(names: Sequence[str], solution: Sequence[bool], text: str) -> Grade:
+    roles = _last_answer(names, text)
+    if not roles:
+        return Grade("missing", "no roles are given as the answer")
+    if undecided := [names[person] for person, knight in sorted(roles.items()) if knight is None]:
+        return Grade("invalid", f"both roles are given for {', '.join(undecided)}")
+    if absent := [name for person, name in enumerate(names) if person not in roles]:
+        return Grade("invalid", f"no role is given for {', '.join(absent)}")
+    if mistaken := [name for person, name in enumerate(names) if roles[person] != solution[person]]:
+        return Grade("wrong", f"the wrong role is given for {', '.join(mistaken)}")
+    return Grade("correct", "every role is right")
+
+
+def _last_answer(names: Sequence[str], text: str) -> Assignment:
+    """Read the asserted passages in order, keeping the roles that stand at the end.
+
+    An announced answer starts afresh. Once it is whole or its tag has closed it is sealed: the
+    explanation after it changes nothing, unless it corrects itself or gives a whole new answer.
+    """
+    cues = Announcements(text)
+    # One answer may be spread over several boxes.
+    fresh_starts = [cue.end for cue in cues.between(0, len(text)) if cue.kind != "box"]
+    roles: Assignment = {}
+    announced = sealed = False
+    position = answer_end = 0
+    for passage in passages(text, names, fresh_starts):
+        is_announced = cues.announce(position, passage.start)
+        sealed = sealed or (announced and cues.tag_closes(position, passage.start))
+        if CORRECTION.search(text, position, passage.start):
+            announced = sealed = False
+        position = passage.end
+        if passage.stance != "asserted" or is_rejected(text, passage.end):
+            if is_announced or passage.roles == roles and passage.stance == "asserted":
+                roles, sealed = {}, False
+            continue
+        is_whole = _is_decided(passage.roles, len(names))
+        if is_announced:
+            roles, announced, sealed = passage.roles, True, len(passage.roles) == len(names)
+        elif passage.set_off_by == "line" or (passage.set_off_by and not is_whole):
+            roles = merge(roles, passage.roles)
+        elif is_whole or not sealed:
+            roles = roles | passage.roles
+        else:
+            continue
+        answer_end = passage.end
+    return {} if is_withdrawn(text[answer_end:]) else roles
+
+
+def _is_decided(roles: Assignment, n: int) -> bool:
+    return len(roles) == n and None not in roles.values()
