@@ -14,16 +14,11 @@ Record = Mapping[Any, Any]  # one row of a study's table
 @dataclass(frozen=True)
 class Cell:
     text: str = ""  # empty where the value could not be computed
-    interval: str = ""
-    count: str = ""
+    detail: str = ""  # in small print: the interval and the count
     value: float | None = None  # what the cell sorts by, if it is a number
     model: str | None = None  # the model whose colour goes beside the text
     link: str | None = None
-    tone: str | None = None  # "good", "bad" or "unsure"
-
-    @property
-    def detail(self) -> str:
-        return f"{self.interval} {self.count}".strip()
+    tone: str | None = None  # a class of the page: "good", "bad", "unsure" or "clear"
 
 
 @dataclass(frozen=True)
@@ -91,12 +86,11 @@ def estimate_cell(
     if pd.isna(value):
         return Cell()
     ends = [metric.format(end) for end in (low, high) if end is not None and pd.notna(end)]
-    return Cell(
-        metric.format(value, signed=signed),
-        f"[{ends[0]}, {ends[1]}]" if len(ends) == 2 else "",
-        "" if count is None else f"n={int(count):,}",
-        float(value),
-    )
+    # A line may break between the interval and the count, but not inside either.
+    details = [f"[{ends[0]},\N{NO-BREAK SPACE}{ends[1]}]"] if len(ends) == 2 else []
+    if count is not None:
+        details.append(f"n={int(count):,}")
+    return Cell(metric.format(value, signed=signed), " ".join(details), float(value))
 
 
 def aggregate_cell(row: Record, name: str, *, stated_count: int | None = None) -> Cell:

@@ -21,6 +21,7 @@ _LATEX_SPELLINGS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "\N{NO-BREAK SPACE}": "~",
     "−": "$-$",
     "–": "--",
     "†": r"\dag{}",

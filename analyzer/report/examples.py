@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analyzer.report.responses import COLLAPSE_KINDS
+from analyzer.stats.metrics import COLLAPSE_KINDS
 
 if TYPE_CHECKING:
     from analyzer.study import Study

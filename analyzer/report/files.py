@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analyzer.report.leaderboard import HOW_TO_READ, accuracy_by_level, leaderboard, leaderboard_frame
+from analyzer.report.page.blocks import Picture
+from analyzer.report.page.render import render_page
+from analyzer.report.page.sections import sections
 from analyzer.report.tables import csv_bytes, latex_table, markdown_table
 
 if TYPE_CHECKING:
@@ -13,7 +16,14 @@ if TYPE_CHECKING:
 
 def render_files(study: Study) -> dict[str, bytes]:
     """The page, the figures and the leaderboard, by their paths in the output folder."""
-    return _leaderboard_files(study)
+    parts = sections(study)
+    files = {"report.html": render_page(study, parts), **_leaderboard_files(study)}
+    for section in parts:
+        for block in section.blocks:
+            if isinstance(block.content, Picture):
+                files[f"figures/{block.content.name}.png"] = block.content.png
+                files[f"figures/{block.content.name}.pdf"] = block.content.pdf
+    return files
 
 
 def _leaderboard_files(study: Study) -> dict[str, bytes]:

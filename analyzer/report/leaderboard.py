@@ -93,8 +93,7 @@ def leaderboard_frame(study: Study) -> pd.DataFrame:
 
 
 def _ranked(study: Study) -> pd.DataFrame:
-    overall = study.overall.assign(not_comparable=study.overall["not_comparable"].fillna(""))
-    return overall.sort_values(["task", "accuracy"], ascending=[True, False], kind="stable")
+    return study.overall.sort_values(["task", "accuracy"], ascending=[True, False], kind="stable")
 
 
 def _graded_levels(study: Study) -> pd.DataFrame:

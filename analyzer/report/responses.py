@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ import pandas as pd
 from analyzer.errors import AhaError
 from analyzer.report.cells import Record
 from analyzer.report.metrics import METRICS
+from analyzer.stats.metrics import COLLAPSE_KINDS
 
 if TYPE_CHECKING:
     from analyzer.study import Study
 
-COLLAPSE_KINDS = ("language_mixing", "language_repetition", "path_repetition")
+_SENTENCE_COLUMNS = ("start", "end", "thinking", "reflection", "prob", "rasm")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Response:
     row: Record  # of `Study.traces`, with None for what is unknown
     prompt: str | None
     text: str
-    sentences: pd.DataFrame
+    sentences: dict[str, np.ndarray]  # columns of `Study.sentences`
 
     @property
     def place(self) -> str:
@@ -69,8 +70,8 @@ class Response:
     @property
     def landmarks(self) -> list[Landmark]:
         """Where thinking ends and where a collapse sets in, in order."""
-        thinking = self.sentences["thinking"].to_numpy(dtype=bool)
-        answers = self.sentences["start"].to_numpy()[1:][thinking[:-1] & ~thinking[1:]]
+        thinking = self.sentences["thinking"]
+        answers = self.sentences["start"][1:][thinking[:-1] & ~thinking[1:]]
         found = [Landmark(int(start), "thinking", "End of thinking") for start in answers]
         for kind in self.collapse:
             onset = self.row["mixing_onset" if kind == "language_mixing" else "loop_onset"]
@@ -78,13 +79,25 @@ class Response:
         return sorted(found, key=lambda landmark: landmark.offset)
 
 
-def read_response(study: Study, number: int) -> Response:
-    if not 0 <= number < len(study.traces):
-        raise AhaError(f"There is no trace {number}. This study has traces 0 to {len(study.traces) - 1}.")
-    values = study.traces.iloc[number].items()
-    row = {name: None if pd.isna(value) else value for name, value in values}
-    prompt, text = (study.responses[name].iloc[number] for name in ("prompt", "response"))
-    owners = study.sentences["trace"].to_numpy()
-    # Keys of another type would make numpy convert the whole column on every call.
-    first, last = owners.searchsorted(np.array([number, number + 1], dtype=owners.dtype))
-    return Response(number, row, None if pd.isna(prompt) else prompt, text, study.sentences.iloc[first:last])
+class Responses:
+    """A study's responses by their numbers. Holds the columns as arrays: a row of a frame is slow to take."""
+
+    def __init__(self, study: Study) -> None:
+        self._traces = {name: column.array for name, column in study.traces.items()}
+        self._prompts, self._texts = study.responses["prompt"].array, study.responses["response"].array
+        self._sentences = {name: study.sentences[name].to_numpy() for name in _SENTENCE_COLUMNS}
+        self._bounds = study.sentences["trace"].to_numpy().searchsorted(np.arange(len(study.traces) + 1))
+
+    def __getitem__(self, number: int) -> Response:
+        if not 0 <= number < len(self._texts):
+            raise AhaError(f"There is no trace {number}. This study has traces 0 to {len(self._texts) - 1}.")
+        row = {name: _plain(column[number]) for name, column in self._traces.items()}
+        first, last = self._bounds[number : number + 2]
+        sentences = {name: column[first:last] for name, column in self._sentences.items()}
+        return Response(int(number), row, _plain(self._prompts[number]), self._texts[number], sentences)
+
+
+def _plain(value: Any) -> Any:
+    if pd.isna(value):
+        return None
+    return value.item() if isinstance(value, np.generic) else value

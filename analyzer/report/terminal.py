@@ -17,7 +17,7 @@ from rich.text import Text
 from analyzer.report.cells import Cell, Table
 from analyzer.report.escaping import one_line, printable
 from analyzer.report.leaderboard import HOW_TO_READ, accuracy_by_level, leaderboard
-from analyzer.report.responses import Response, read_response
+from analyzer.report.responses import Response, Responses
 from analyzer.report.tables import MISSING
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def print_summary(study: Study, console: Console) -> None:
 
 def print_trace(study: Study, trace: int, console: Console) -> None:
     """One response in full, with its reflections, the end of its thinking and any collapse marked."""
-    response = read_response(study, trace)
+    response = Responses(study)[trace]
     console.print(Text(one_line(f"Trace {trace}: {response.row['model']}, {response.place}"), "bold"))
     console.print(Text(", ".join([response.outcome or "not graded", *response.facts])))
     if response.prompt is not None:
@@ -54,8 +54,8 @@ def print_trace(study: Study, trace: int, console: Console) -> None:
 
 
 def _marked_text(response: Response) -> Text:
-    reflections = response.sentences[response.sentences["reflection"]]
-    starts, ends = set(reflections["start"]), set(reflections["end"])
+    sentences = response.sentences
+    starts, ends = (set(sentences[name][sentences["reflection"]]) for name in ("start", "end"))
     landmarks = response.landmarks
     cuts = sorted({0, *starts, *ends, *(landmark.offset for landmark in landmarks)})
     text, style = Text(), ""
@@ -90,7 +90,7 @@ def _print_table(table: Table, title: str, console: Console) -> None:
 
 
 def _cell_text(cell: Cell) -> Text:
-    details = [(f"\n{line}", "dim") for line in (cell.interval, cell.count) if line]
+    details = [(f"\n{line}", "dim") for line in cell.detail.split(" ") if line]
     return Text.assemble(one_line(cell.text) or MISSING, *details)
 
 

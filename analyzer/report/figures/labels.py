@@ -21,8 +21,8 @@ def glyphs(family: str) -> frozenset[str]:
     return frozenset(map(chr, get_font(findfont(family)).get_charmap()))
 
 
-def inches(text: str, weight: str = "normal") -> float:
-    font = FontProperties(FONT, size=FONT_SIZE, weight=weight)
+def inches(text: str) -> float:
+    font = FontProperties(family=FONT, size=FONT_SIZE)
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 

@@ -62,8 +62,7 @@ def _contrast(model: str, baseline: str, rows: pd.DataFrame) -> _Panel:
     gained = rows[rows["contrast"] > 0].nlargest(EACH_WAY, "contrast")
     lost = rows[rows["contrast"] <= 0].nsmallest(EACH_WAY, "contrast")[::-1]
     shown = pd.concat([gained, lost])
-    # The table's own share is over all of the model's tasks; the contrast is over those that both have.
-    shares = {model: shown["baseline_share"] + shown["contrast"], baseline: shown["baseline_share"]}
+    shares = {model: shown["share"], baseline: shown["baseline_share"]}
     return _Panel(list(shown["opener"]), shares, len(gained))
 
 

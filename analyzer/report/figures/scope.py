@@ -32,9 +32,9 @@ class Scope:
     def rows(self, table: pd.DataFrame, *, with_any: Sequence[str]) -> pd.DataFrame:
         """The rows in scope that have a value in one of these columns, by task and then by family."""
         kept = table["model"].isin(self.models) & table["task"].isin(self.tasks)
-        rows = table[kept & table[list(with_any)].notna().any(axis=1)].astype({"task": str, "model": str})
-        ranks = rows["model"].map(self.models.index)
-        return rows.assign(model_rank=ranks).sort_values(["task", "model_rank"], kind="stable")
+        rows = table[kept & table[list(with_any)].notna().any(axis=1)]
+        by_family = rows.sort_values("model", key=lambda names: names.map(self.models.index), kind="stable")
+        return by_family.sort_values("task", kind="stable")
 
     def families(self, models: Iterable[str]) -> list[list[str]]:
         """These models, with pairs together. A family too large for one panel is split."""

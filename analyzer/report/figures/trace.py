@@ -19,7 +19,7 @@ from analyzer.report.figures.scope import Scope
 from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_sheet
 from analyzer.report.metrics import METRICS
 from analyzer.report.missing import NoData
-from analyzer.report.responses import Response, read_response
+from analyzer.report.responses import Response, Responses
 
 FONT_SIZE = 6.8
 ADVANCE = 0.602 * FONT_SIZE / 72  # inches per character of the monospace font
@@ -42,7 +42,8 @@ def trace_figure(scope: Scope, numbers: Sequence[int], colour: str = "prob", lin
     """The first `lines` lines of each response. One without scores has its reflections coloured."""
     if colour not in SCALES:
         raise AhaError(f"Sentences are coloured by 'prob' or 'rasm', not {colour!r}.")
-    responses = [read_response(scope.study, number) for number in numbers]
+    everything = Responses(scope.study)
+    responses = [everything[number] for number in numbers]
     if not responses:
         raise NoData(*missing.SENTENCES)
     scale = SCALES[colour]
@@ -51,7 +52,7 @@ def trace_figure(scope: Scope, numbers: Sequence[int], colour: str = "prob", lin
     with new_sheet() as sheet:
         scored = False
         for response in responses:
-            values = response.sentences[colour].to_numpy(float)
+            values = response.sentences[colour]
             if np.isnan(values).all():
                 fills = [REFLECTION_COLOUR if flag else "none" for flag in response.sentences["reflection"]]
             else:
@@ -80,7 +81,7 @@ def _draw_text(sheet: Sheet, response: Response, fills: Sequence[str], lines: in
         if run.line >= most:
             break
         runs.append(run)
-    reflections = response.sentences["reflection"].to_numpy()
+    reflections = response.sentences["reflection"]
     boxes = []
     for run in runs:
         left, top = MARGIN + run.column * ADVANCE, sheet.top + run.line * ROW

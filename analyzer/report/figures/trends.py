@@ -17,7 +17,7 @@ from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_
 from analyzer.report.leaderboard import length_metric
 from analyzer.report.metrics import METRICS
 from analyzer.report.missing import NoData
-from analyzer.report.responses import COLLAPSE_KINDS
+from analyzer.stats.metrics import COLLAPSE_KINDS
 
 PANEL_HEIGHT = 1.35
 NAME_ROOM = 0.36 * WIDTH
@@ -137,7 +137,7 @@ def _draw_dots(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence
     if rows.empty:
         return
     # Each task takes a line for its heading, above those of its models.
-    rows = rows.assign(line=np.arange(len(rows)) + pd.factorize(rows["task"])[0] + 1)
+    rows = rows.copy().assign(line=np.arange(len(rows)) + pd.factorize(rows["task"])[0] + 1)
     rows = rows[rows["line"] < sheet.room_for(rows["line"].max() + 1, LINE)]
     if rows.empty:
         return

@@ -1,0 +1,1 @@
+"""report.html: its sections, their tables and the trace viewer."""
