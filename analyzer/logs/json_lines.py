@@ -126,6 +126,8 @@ class JsonLines:
 
 def _parse_row(line: bytes) -> Row | None:
     """The line's object, or None if the line is only the start of one."""
+    if line.startswith(b"["):
+        raise ValueError("it starts a JSON array, not an object (`jq -c '.[]'` turns an array into lines)")
     try:
         row = parse_json(line.decode())
     except UnicodeDecodeError as error:
@@ -135,9 +137,11 @@ def _parse_row(line: bytes) -> Row | None:
     except json.JSONDecodeError as error:
         if line.startswith(b"{") and _ran_out(error):
             return None
+        if error.msg == "Extra data":
+            raise ValueError(f"it needs a line feed after its first value (column {error.colno})") from None
         raise ValueError(f"it is not valid JSON ({error.msg}: column {error.colno})") from None
     if not isinstance(row, dict):
-        raise ValueError("it is not a JSON object (JSON Lines needs one object on each line)")
+        raise ValueError("it is not a JSON object")
     return row
 
 

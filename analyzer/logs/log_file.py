@@ -1,16 +1,16 @@
 """What a log format is asked, and what it answers.
 
 Each file is read twice. A survey finds what only a whole file or run can tell (its filters, whether it is
-a copy, which runs share a name), and any damage, before the slow work starts. Then its traces are streamed.
+a copy, which runs share a name), and broken lines, before the slow work starts. Then traces are streamed.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from analyzer.logs.json_lines import JsonLines, Row, shown
+from analyzer.logs.json_lines import JsonLines, Row
 from analyzer.logs.values import is_blank
 from analyzer.trace import Checkpoint, Trace
 from lm_eval_tasks.thinking import ThinkTags
@@ -45,7 +45,7 @@ class LogFile:
 
     lines: JsonLines
     # Yields traces under `Source.model`. Repeats are numbered later, and so is an empty `id` or `puzzle`.
-    read: Callable[[], Iterator[Trace]]
+    read: Callable[[], Iterable[Trace]] = tuple
     sources: list[Source] = field(default_factory=list)
     fingerprints: list[str] = field(default_factory=list)  # one a row, the same in any copy of the file
     identity: tuple[str | None, ...] = ()  # what else a copy shares with it; None where that is not known
@@ -57,9 +57,6 @@ class LogFile:
     @property
     def path(self) -> Path:
         return self.lines.path
-
-    def notice(self, text: str) -> None:
-        self.notices.append(f"{shown(self.path)}: {text}")
 
 
 class Format(Protocol):
@@ -86,6 +83,6 @@ class Unreadable:
 
     def report(self, file: LogFile) -> None:
         for name, count in self._counts.items():
-            file.notice(
+            file.notices.append(
                 f"`{name}` is not understood in {count} row(s), and left empty: {self._examples[name]}."
             )

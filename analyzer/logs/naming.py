@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 from analyzer.logs.log_file import Settings, Source
@@ -122,5 +123,5 @@ def _name(model: Source, labels: list[str]) -> str:
 
 
 def _unique(name: str, taken: set[str]) -> str:
-    numbered = (f"{name} [{number}]" for number in range(2, len(taken) + 2))
-    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
+    numbered = (f"{name} [{number}]" for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)

@@ -55,6 +55,7 @@ def _survey_file(path: Path, options: Options) -> LogFile:
     tasks: dict[str, set[str]] = defaultdict(set)
     given_names: set[str] = set()
     reasoning_fields: set[str] = set()
+    with_id: list[str] = []
     unreadable = Unreadable()
     for number, row in lines.rows():
         with at_line(path, number):
@@ -64,6 +65,8 @@ def _survey_file(path: Path, options: Options) -> LogFile:
         if not is_blank(_field(row, "model", options)):
             given_names.add(trace.model)
         file.fingerprints.append(digest(row))
+        if trace.id:
+            with_id.append(file.fingerprints[-1])
         file.fields_found.update(name for name in options.fields if _field(row, name, options) is not ABSENT)
         for name, value in {
             "level": trace.level,
@@ -79,14 +82,16 @@ def _survey_file(path: Path, options: Options) -> LogFile:
             origin = (encodable(path.absolute().parent.name), shown(path))
             file.sources.append(Source(model, None, origin, frozenset(its_tasks)))
     unreadable.report(file)
+    if twins := len(with_id) - len(set(with_id)):
+        file.notices.append(f"{twins} row(s) equal an earlier row, id and all, and count as its repeats.")
     if given_names and given_names != tasks.keys():
-        file.notice(f"some rows name no model; they are listed as {stem(path)}.")
+        file.notices.append(f"some rows name no model; they are listed as {stem(path)}.")
     for name in sorted(options.fields.keys() - file.fields_found):
         if options.fields[name]:
-            file.notice(f"no row has `{options.fields[name]}`, so `{name}` is empty.")
+            file.notices.append(f"no row has `{options.fields[name]}`, so `{name}` is empty.")
     if "reasoning" not in options.fields:
         for name in sorted(reasoning_fields - {""}):
-            file.notice(
+            file.notices.append(
                 f"`{name}` was read as the model's reasoning, and put before the response in think tags. "
                 "If it is something else, pass --field reasoning= with no name."
             )

@@ -1,6 +1,7 @@
 """`open_logs`: survey the files, drop the copies, name the runs, and stream the traces."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,8 @@ class Logs:
     def traces(self) -> Iterator[Trace]:
         """Every response once, with one line in memory at a time."""
         numbering, symptoms = Numbering(), Symptoms()
-        self.inputs, self.notices = [], []
+        self.inputs = []
+        concerned: dict[str, list[Path]] = defaultdict(list)
         for file in self._files:
             names = {source.model: self._runs[run_key(source)].name for source in file.sources}
             responses = 0
@@ -50,17 +52,26 @@ class Logs:
                     yield trace
             described = {"path": shown(file.path), "format": self._formats[file.path].NAME}
             self.inputs.append(described | {"responses": responses} | file.details)
-            self.notices += file.notices + list(_overlaps(file.path, numbering))
-        self.notices = list(dict.fromkeys([*symptoms.notices(), *self.notices]))
+            for text in (*file.notices, *_overlaps(file.path, numbering)):
+                concerned[text].append(file.path)
+        self.notices = [
+            *symptoms.notices(),
+            *(f"{_some(paths)}: {text}" for text, paths in concerned.items()),
+        ]
+
+
+def _some(paths: list[Path]) -> str:
+    """A benchmark can have sixty files, of which the same is to be said."""
+    return shown(paths[0]) + (f" and {len(paths) - 1} more" if paths[1:] else "")
 
 
 def _overlaps(path: Path, numbering: Numbering) -> Iterator[str]:
     if count := numbering.duplicates[path]:
-        yield f"{shown(path)}: {count} response(s) are in an earlier file too, and count once."
+        yield f"{count} response(s) are in an earlier file too, and count once."
     if count := numbering.pooled[path]:
         yield (
-            f"{shown(path)}: {count} response(s) share their model, task and id with an earlier file's, and "
-            "are pooled with them as repeats. To compare the files, give their rows different model names."
+            f"{count} response(s) share their model, task and id with an earlier file's, and are pooled with "
+            "them. To compare the files, give their rows different model names."
         )
 
 
@@ -104,5 +115,5 @@ def _survey(found: Found, options: Options) -> list[LogFile]:
         found.skipped[copy] = f"all its responses are in {shown(original)}"
     for file in files:
         if file.lines.cut_line:
-            file.notice(f"the file is cut off at line {file.lines.cut_line}, so that line was left out.")
+            file.notices.append(f"the file is cut off at line {file.lines.cut_line}, which was left out.")
     return [file for file in files if file.path not in found.skipped]

@@ -19,9 +19,9 @@ class Symptoms:
     def observe(self, trace: Trace) -> None:
         self._counts[trace.model].update(
             responses=1,
-            stripped=trace.reasoning_stripped,
-            empty=not trace.response.strip(),
-            undecoded=len(_UNDECODED.findall(trace.response)) >= MIN_UNDECODED,
+            stripped=int(trace.reasoning_stripped),
+            empty=int(not trace.response.strip()),
+            undecoded=int(len(_UNDECODED.findall(trace.response)) >= MIN_UNDECODED),
         )
 
     def notices(self) -> Iterator[str]:

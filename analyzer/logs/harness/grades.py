@@ -60,7 +60,7 @@ class GradeBook:
                 "If the file joins several runs, keep each in a file of its own"
             )
         metrics = {metric: value for metric in self._metrics if (value := lookup(row, metric)) is not ABSENT}
-        scored.setdefault(name or f"unnamed filter {len(scored) + 1}", _Scored(line, fingerprint, metrics))
+        scored.setdefault(name or f"unnamed #{len(scored) + 1}", _Scored(line, fingerprint, metrics))
         return is_first
 
     def grades(self, repeats: int) -> Grades:

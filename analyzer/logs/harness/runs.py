@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from analyzer.logs.harness.file_names import results_in, task_and_stamp
 from analyzer.logs.harness.results import Results, read_results
 from analyzer.logs.harness.samples import Samples
 from analyzer.logs.harness.stripping import why_stripped
+from analyzer.logs.harness.traces import read_traces
 from analyzer.logs.json_lines import encodable, shown
 from analyzer.logs.log_file import LogFile, Options, Source
 from analyzer.logs.naming import OUR_TASKS
@@ -32,7 +34,7 @@ def _survey_run(folder: Path, stamp: str | None, paths: list[Path], options: Opt
     results = read_results(results_path) if results_path else Results()
     folder_name = encodable(folder.name)
     model = results.model or folder_name.replace("__", "/") or "unnamed"  # the harness writes "/" as "__"
-    members = [Samples(path, model, results, options) for path in paths]
+    members = [Samples(path, results, options) for path in paths]
 
     settings = dict(results.settings)
     evidence: Counter[str] = Counter()
@@ -44,8 +46,8 @@ def _survey_run(folder: Path, stamp: str | None, paths: list[Path], options: Opt
     when = (stamp.partition(".")[0], stamp) if stamp else ("", "")
     origin = (*when, folder_name, shown(folder), "" if stamp else encodable(paths[0].name))
     for samples in members:
-        samples.stripped = grounds is not None
         file = samples.file
+        file.read = partial(read_traces, samples, model, looks_stripped=grounds is not None)
         task_settings = {OUR_TASKS if samples.ours else samples.task: samples.task_settings}
         file.sources = [
             Source(model, results.checkpoint, origin, frozenset([samples.task]), settings, task_settings)
@@ -56,7 +58,7 @@ def _survey_run(folder: Path, stamp: str | None, paths: list[Path], options: Opt
             file.details["looks_stripped_because"] = grounds
         if not results_path:
             file.notices.append(
-                f"{shown(file.path.parent)}: samples without their results file are listed under its "
-                f"name, {model}, and the model and most of its settings are unknown."
+                "without a results file, the model and most of its settings are unknown, so the run has its "
+                f"folder's name, {model}."
             )
     return [samples.file for samples in members]

@@ -39,21 +39,28 @@ _SAMPLING: dict[str, tuple[float, ...]] = {
 _FILTERS_OF_SAMPLING = ("top_p", "top_k", "min_p", "typical_p")  # no effect on greedy decoding
 _BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # harness's order
 
-_URL_CREDENTIALS = re.compile(r"(?<=://).*@", re.DOTALL)
-_URL_QUERY = re.compile(r"[?#].*", re.DOTALL)
-# "model=m token=abc", with a space for the comma, reaches the log as one value.
-_RUN_ON_ARGUMENT = re.compile(r"[\s;&,][\w-]+=.*", re.DOTALL)
-MAX_VALUE_LENGTH = 1000  # longer than any path
+_QUERY_OR_FRAGMENT = re.compile(r"[?#]")
+# "model=m api_key=abc", with a space for the comma, reaches the log as one value. So does the rest of a
+# query that has "model=" in it, from which the harness takes the run's name.
+_RUN_ON_ARGUMENT = re.compile(r"&[\w-]+=|[\s;,?][\w-]*(?:token|key|secret|password|header)s?=", re.IGNORECASE)
 
 
 def public(value: Any) -> str | int | float | bool | None:
     """A single value, without the parts of a URL that can hold a secret."""
     if isinstance(value, str):
-        if "://" in value:
-            value = _URL_QUERY.sub("", _URL_CREDENTIALS.sub("", value[:MAX_VALUE_LENGTH]))
-        value = _RUN_ON_ARGUMENT.sub("", value).strip()
+        value = _RUN_ON_ARGUMENT.split(_without_url_secrets(value))[0].strip()
         return None if value in ("", "None") else value
     return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else None
+
+
+def _without_url_secrets(text: str) -> str:
+    scheme, separator, rest = text.partition("://")
+    if not separator:
+        return text
+    credentials, _, address = rest.rpartition("@")
+    if _QUERY_OR_FRAGMENT.search(credentials):  # the "@" may as well be inside a query
+        address = ""
+    return scheme + separator + _QUERY_OR_FRAGMENT.split(address)[0]
 
 
 def pick(given: Mapping[str, Any], names: Iterable[str]) -> Settings:

@@ -8,7 +8,7 @@ which were cut off, and they are no fair sample of the model.
 import re
 from collections import Counter
 
-from analyzer.logs.harness.requests import Request
+from analyzer.logs.harness.rows import Request
 from analyzer.logs.log_file import Settings
 from lm_eval_tasks.thinking import ThinkTags, markers, opens_thinking
 
@@ -49,7 +49,7 @@ def evidence_in(request: Request, tags: ThinkTags, *, ours: bool) -> Counter[str
             opened_by_prompt=opened,
             empty=not response.strip(),
             closed="close" in kinds,
-            reasons="open" in kinds or _THINKS_ALOUD.search(response) is not None,
+            reasons=bool(kinds - {"end"}) or _THINKS_ALOUD.search(response) is not None,
         )
     return evidence
 

@@ -1,10 +1,14 @@
-"""The generation requests in one row of a samples file."""
+"""One row of a samples file: its doc, and the requests that generated text for it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from analyzer.logs.harness import settings
 from analyzer.logs.json_lines import Row, parse_json
-from analyzer.logs.values import as_messages, as_text, mapping_at
+from analyzer.logs.log_file import Options, Settings
+from analyzer.logs.values import ABSENT, as_messages, as_text, digest, is_blank, lookup, mapping_at
+from analyzer.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,38 @@ class Request:
     messages: list[dict[str, str]] | None
     arguments: dict[str, Any]  # of generation
     extra: Any  # the third argument, which may be our recording
+
+    @cached_property
+    def recording(self) -> Recording | None:
+        return Recording.from_json(self.extra)
+
+    def sampling(self, *, api: bool) -> Settings:
+        return settings.sampling(self.arguments, api=api or self.messages is not None)
+
+    def budget(self, default: int | None) -> int | None:
+        """The new tokens asked for, before our tasks fitted them to the model's window."""
+        asked = settings.budget(self.recording.settings) if self.recording else None
+        # `max_length` counts the prompt too, and replaces the default.
+        return (
+            asked or settings.budget(self.arguments) or (None if "max_length" in self.arguments else default)
+        )
+
+
+def doc_id_of(row: Row) -> str:
+    if not (doc_id := as_text(row.get("doc_id"), "doc_id").strip()):
+        raise ValueError("it has no `doc_id`")
+    return doc_id
+
+
+def puzzle_of(row: Row) -> str:
+    """By content, since the same `doc_id` is another question under another seed or split."""
+    content = {name: value for name, value in mapping_at(row, "doc").items() if not is_blank(value)}
+    return digest(content or doc_id_of(row))
+
+
+def given_level(row: Row, options: Options) -> Any:
+    path = options.fields.get("level")
+    return lookup(row.get("doc"), path.removeprefix("doc.")) if path else ABSENT
 
 
 def requests_of(row: Row) -> list[Request]:
