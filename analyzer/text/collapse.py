@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from analyzer.text.mixing import Mixing, find_mixing
 from analyzer.text.paths import find_path_repetition, without_numerals
 from analyzer.text.repetition import MIN_REPEATS, Loop, find_repetition
+from analyzer.text.sentences import sentence_ends
 from lm_eval_tasks.thinking import END_MARKERS
 
 # An exact loop this long settles the matter. A shorter one may be one step of a longer path.
 CLEAR_LOOP_LENGTH = 500
 
 # How much of the text's end is read for signs that the model finished.
-_CLOSING_LENGTH = 200
-_LAST_WORDS = 32
-_FINAL_ANSWER = re.compile(r"(?:\\boxed\{.*\}[\s$.*\\\])]*|</answer>|\"\s*\}|```)\Z", re.IGNORECASE)
-_FULL_STOP = re.compile(r"(?:[.!?。！？][\"'”’)*]*|\*\*|\\\]|\$\$|(?:answer|####).*)\Z", re.IGNORECASE)
+_CLOSING_LENGTH = 400
+# A few words: enough that they do not recur by chance.
+_PHRASE_LENGTH = 24
+_FINAL_ANSWER = re.compile(r"(?:\\boxed\{.*\}[\s$.*\\\])]*|</answer>)\Z", re.IGNORECASE)
+_FULL_STOP = re.compile(r"[.!?。！？][\"'”’)*]*\Z")
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,13 @@ def find_collapse(
     exact = next(filter(None, map(find_repetition, readings)), None)
     if exact and exact.length >= CLEAR_LOOP_LENGTH and exact.repeats >= MIN_REPEATS:
         return Collapse(mixing, exact, None)
-    if not cut_off and _looks_finished(text):
-        return Collapse(mixing, None, None)
+    if not cut_off:
+        closing = text[-_CLOSING_LENGTH:]
+        if _FINAL_ANSWER.search(closing) or _signs_off(text):
+            return Collapse(mixing, None, None)
+        # Two whole copies and a full stop are an answer given twice.
+        if exact and exact.repeats < MIN_REPEATS and _FULL_STOP.search(closing):
+            exact = None
 
     path = find_path_repetition(text)
     if exact and (path is None or path.length < 2 * exact.length):
@@ -58,12 +65,15 @@ def find_collapse(
     return Collapse(mixing, None, path)
 
 
-def _looks_finished(text: str) -> bool:
-    """Whether the text ends in a final answer, or at a full stop with words that it has not used before."""
+def _signs_off(text: str) -> bool:
+    """Whether the text ends in words of its own, as a conclusion does and one more step does not."""
+    earlier = without_numerals(text)[:-1]
     closing = text[-_CLOSING_LENGTH:]
-    if _FINAL_ANSWER.search(closing):
-        return True
-    if not _FULL_STOP.search(closing):
+    if without_numerals(closing)[-_PHRASE_LENGTH:] in earlier:
         return False
-    without_numbers = without_numerals(text)
-    return without_numbers[-_LAST_WORDS:] not in without_numbers[:-1]
+    if _FULL_STOP.search(closing):
+        return True
+    # A step that was cut just after its one changed word still began like the others.
+    last_sentence = closing[[0, *sentence_ends(closing)][-2] :]
+    beginning = without_numerals(last_sentence).strip()[:_PHRASE_LENGTH]
+    return not beginning or earlier.count(beginning) < MIN_REPEATS

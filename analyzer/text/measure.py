@@ -59,12 +59,10 @@ def measure_text(
         starts += bounds[:-1]
         ends += bounds[1:]
 
-    openers, opener_starts, starts_with_word = [], [], []
-    for start, end in zip(starts, ends, strict=True):
-        offset, opener = find_opener(response[start:end])
-        openers.append(opener)
-        opener_starts.append(start + offset)
-        starts_with_word.append(opener is not None and not response[start : start + offset].strip())
+    openings = [find_opener(response[start:end]) for start, end in zip(starts, ends, strict=True)]
+    openers = [word for _, word in openings]
+    opener_starts = [start + len(markup) for start, (markup, _) in zip(starts, openings, strict=True)]
+    starts_with_word = [word is not None and not markup.strip() for markup, word in openings]
 
     # Spans are sorted and disjoint, so an offset is inside one if an odd number of edges precede it.
     thinking_edges = np.ravel(thinking_spans(response, thinking_open=thinking_open, tags=tags))

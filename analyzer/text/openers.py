@@ -5,8 +5,10 @@ from functools import lru_cache
 
 import regex
 
+from analyzer.text.sentences import NUMBERING
+
 _BULLET = r"[-+–—](?=[\s*_])|[-=]{2,}+"  # a lone minus before a number is a sign
-_LIST_NUMBER = r"\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)][*_]*+(?=\s)"
+_LIST_NUMBER = rf"\(?(?:{NUMBERING})[.)][*_]*+(?=\s)|\d{{1,2}}(?:\.\d{{1,2}})++(?= \p{{Lu}}\p{{Ll}})"
 _MARKDOWN = r"[*_#>|~]|`(?!`)|\[[ x]\]"
 _ORNAMENT = r"[\p{So}•‣◦·→⇒…\uFE0F\u200B-\u200D\uFEFF]|\.{3}"
 _QUOTE = r"""["'“”‘’«„「『]|[(\[（【](?=[*_"“]*+\p{L}{2})"""  # "(a + b)" is a formula
@@ -19,18 +21,20 @@ _LETTER_OR_DIGIT = r"[\p{L}\p{M}\p{Nd}]"
 _VARIABLE = r"\p{L}(?:[_^(]| *+[=+*/<>≤≥≠×^](?!\*)| - )"
 # An apostrophe ends the word, which cuts contractions. A hyphen does not: "Well-known" is not "Well".
 _WORD = rf"(?!{_VARIABLE})\p{{L}}(?:{_LETTER_OR_DIGIT}|-(?=\p{{L}})){{0,{MAX_WORD_LENGTH - 1}}}+"
-_OPENING = regex.compile(rf"(?P<markup>{_MARKUP})(?P<word>{_WORD})?")
+_OPENING = regex.compile(rf"({_MARKUP})({_WORD})?")
 
 
-def find_opener(sentence: str) -> tuple[int, str | None]:
-    """The offset past markup, bullets and list numbers, and the word there (None for a formula or code).
+def find_opener(sentence: str) -> tuple[str, str | None]:
+    """The white space, markup, bullets and list numbers that come first, and the word that follows them.
+
+    There is no such word if a number, a formula or a code block comes next.
 
     >>> find_opener("1. **Let's** see.")
-    (5, 'Let')
+    ('1. **', 'Let')
     """
     opening = _OPENING.match(sentence)
     assert opening is not None  # every part is optional
-    return opening.end("markup"), opening["word"]
+    return opening.groups()
 
 
 def opens_with(

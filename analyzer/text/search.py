@@ -8,9 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-# Two or three arrangements arise from rewording alone: "a is b", "b is a".
-MIN_ARRANGEMENTS = 4
-
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _OPERATOR = r"[ )]*+(?:[-+*/×÷−·x]|\\(?:times|cdot|div))[ (]*+"
 _EXPRESSION = re.compile(rf"(?<![\d.(])\(*+{_NUMBER.pattern}(?:{_OPERATOR}{_NUMBER.pattern}){{2,}}\)*+")
@@ -47,11 +44,11 @@ def _cases(text: str, breaks: re.Pattern[str]) -> Iterator[_Attempt]:
 
 
 def _mostly_new(attempts: Iterator[_Attempt], since: int) -> bool:
-    """Whether, among the attempts made of some one set of things, new ones outnumber repeats lately."""
+    """Whether some set of things has several arrangements, and new ones outnumber repeats after `since`."""
     tried: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
     new_minus_repeated: defaultdict[Hashable, int] = defaultdict(int)
     for end, things, arrangement in attempts:
         if end > since:
             new_minus_repeated[things] += -1 if arrangement in tried[things] else 1
         tried[things].add(arrangement)
-    return any(lead > 0 and len(tried[things]) >= MIN_ARRANGEMENTS for things, lead in new_minus_repeated.items())
+    return any(lead > 0 and len(tried[things]) > 1 for things, lead in new_minus_repeated.items())
