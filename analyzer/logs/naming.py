@@ -103,7 +103,7 @@ def _differences(models: Sequence[Source]) -> Iterator[list[str]]:
 
 
 def _label(key: str, value: Any) -> str:
-    if value is None:
+    if value is None or isinstance(value, tuple):  # a list of words is too long for a name
         return ""
     if key in ("revision", "subfolder"):
         return str(value)

@@ -72,6 +72,8 @@ class Samples:
         recorded = request.recording.settings if request.recording else {}
         self.run_settings = settings.mode(request.arguments) | settings.mode(recorded)
         self.run_settings |= settings.pick(recorded, ["dtype"])
+        if isinstance(left_out := recorded.get("words_left_out"), list):
+            self.run_settings["words_left_out"] = tuple(map(str, left_out))
         self.task_settings = settings.known(
             request.sampling(api=self.results.api)
             | {"max_tokens": request.budget(self.results.default_budget), "num_fewshot": self._config.shots}

@@ -76,6 +76,12 @@ def test_model_arguments_mean_the_same_as_text_and_as_a_mapping(tmp_path):
     assert list(read(tmp_path)[0].runs) == ["m"]
 
 
+def test_words_that_the_scores_left_out_are_kept_but_name_no_run(tmp_path):
+    names = names_of(tmp_path, *({"recorded": {"words_left_out": [word]}} for word in ("Aha", "Umm")))
+    assert names == ["m [2025-01-01T00-00-00]", "m [2025-01-02T00-00-00]"]
+    assert read(tmp_path)[0].runs[names[0]].settings["words_left_out"] == ("Aha",)
+
+
 def test_plain_files_of_one_name_stay_apart(tmp_path):
     for folder in "ab":
         write_rows(tmp_path / folder / "out.jsonl", [{"response": folder}])
