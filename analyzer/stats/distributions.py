@@ -1,4 +1,4 @@
-"""Tables that look inside the responses: the least probable sentences, probability by position, RASM's density."""
+"""Tables of single sentences' scores: the least probable, probability by position, RASM's density."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -107,7 +107,7 @@ def _sort_prompts(
     order = np.lexsort((fingerprint, lengths, levels, tasks))
     keys = np.column_stack([fingerprint, lengths, levels])[order]
     is_copy = np.isclose(keys[1:], keys[:-1], rtol=0, atol=1e-5 * fingerprint.std()).all(axis=1)
-    return order, np.cumsum([0, *~is_copy])
+    return order, np.append(0, np.cumsum(~is_copy))
 
 
 def _group(

@@ -5,6 +5,8 @@ import numpy as np
 from analyzer.stats.rasm import FloatArray
 from analyzer.stats.samples import IntArray
 
+TIE = 1e-12  # of the points' range: rounding leaves tied points this far apart
+
 
 def silhouettes(points: FloatArray, labelings: IntArray) -> FloatArray:
     """Mean of (b − a) / max(a, b) for each row of `labelings` (Rousseeuw, 1987).
@@ -21,17 +23,18 @@ def silhouettes(points: FloatArray, labelings: IntArray) -> FloatArray:
     order = np.argsort(points)
     x = points[order].astype(np.float64) - np.mean(points, dtype=np.float64)
     labelings = labelings[:, order]
-    own = np.full(labelings.shape, np.nan)
-    nearest = np.full(labelings.shape, np.inf)
+    span = x[-1] - x[0]
+    own = np.zeros(labelings.shape)
+    nearest = np.full(labelings.shape, span)
+    # Multiplying by the mask is several times faster than choosing by it.
     for level, size in zip(levels, sizes, strict=True):
-        member = labelings == level
-        sum_below = np.cumsum(member * x, axis=1)
-        distance = x * (2 * np.cumsum(member, axis=1) - size) + sum_below[:, -1:] - 2 * sum_below
-        if size > 1:
-            own = np.where(member, distance / (size - 1), own)
-        nearest = np.where(member, nearest, np.minimum(nearest, distance / size))
+        member = (labelings == level).astype(np.float64)
+        sum_below = (member * x).cumsum(axis=1)
+        distance = x * (2 * member.cumsum(axis=1) - size) + (sum_below[:, -1:] - 2 * sum_below)
+        own += member * distance / max(size - 1, 1)
+        np.minimum(nearest, distance / size + member * span, out=nearest)
     scale = np.maximum(own, nearest)
-    scored = scale > 1e-12 * np.ptp(x)  # rounding leaves tied points a little apart
+    scored = (scale > TIE * span) & ~np.isin(labelings, levels[sizes == 1])
     return np.divide(nearest - own, scale, out=np.zeros_like(scale), where=scored).mean(axis=1)
 
 

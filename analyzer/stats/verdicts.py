@@ -81,7 +81,7 @@ def _judge(claim: Claim, before_loops: Claim, told_apart: bool) -> tuple[float, 
 
 
 def _decide(claim: Claim) -> tuple[str, Condition]:
-    """The verdict and the condition that decides it: one that fails, else one that is open, else the first."""
+    """The verdict and its deciding condition: one that fails, else one that is open, else the first."""
     verdicts = [_verdict(condition) for condition in claim.conditions]
     verdict = next(verdict for verdict in (CONTRADICTED, UNDECIDED, SUPPORTED) if verdict in verdicts)
     return verdict, claim.conditions[verdicts.index(verdict)]

@@ -144,3 +144,23 @@ def _respond(rng, traces, how, length):
         }
     )
     return traces, sentences
+
+
+def hidden_states(seed, strengths, *, per_level=25, levels=(3, 5, 7, 10), rival=0.0, width=24):
+    """The arguments of `analyze_states` after the name.
+
+    The task is on one axis, and the level on a second with the given strength at each layer. `rival` is
+    the spread along a third that has nothing to do with either.
+    """
+    rng = np.random.default_rng(seed)
+    tasks = np.repeat(["countdown", "kk"], per_level * len(levels))
+    level = np.tile(np.repeat(levels, per_level), 2)
+    n = len(level)
+    states = 0.1 * rng.standard_normal((n, len(strengths) + 1, width))
+    states[:, 1:, 0] += 20 * (tasks == "kk")[:, None]
+    states[:, 1:, 1] += np.outer((level - level.mean()) / level.std(), strengths) + rng.standard_normal(
+        (n, 1)
+    )
+    states[:, 1:, 2] += rival * rng.standard_normal((n, len(strengths)))
+    states[:, 0] = 0.3
+    return states.astype(np.float32), tasks, level, 10 * level + rng.integers(10, size=n)
