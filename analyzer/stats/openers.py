@@ -58,10 +58,8 @@ def opener_table(
     for unit, column in UNITS.items():
         openers = sentences.table[column].astype("category").array
         # Responses without token ids say nothing about first tokens, and are no part of the whole.
-        known = np.ones(len(traces), bool)
-        if unit == "token":
-            known = sentences.power_sums(openers.codes, openers.codes >= 0, powers=1)[:, 0] > 0
-        known &= sentences.power_sums(openers.codes, sentences.counted, powers=1)[:, 0] > 0
+        telling = openers.codes >= 0 if unit == "token" else sentences.counted
+        known = sentences.power_sums(openers.codes, telling, powers=1)[:, 0] > 0
         for key, everything in samples.by("model"):
             model, sample = key["model"], everything.where(known)
             compared: dict[str | None, list[Sample]] = {}

@@ -243,3 +243,12 @@ def test_every_column_is_documented(tables):
 def test_the_slow_libraries_are_not_imported():
     code = "import sys, analyzer.stats.tables; print({'scipy.stats', 'sklearn', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_responses_without_token_ids_are_no_part_of_a_tokens_share():
+    study = small()
+    sentences = study["sentences"]
+    sentences.loc[sentences["trace"] >= 2, "first_token"] = None
+    rows = tables_of(study)["openers"].query("unit == 'token'").set_index("opener")
+    assert set(rows["model"]) == {"plain"}
+    assert rows.loc["So", "share"] == (sentences.query("trace < 2")["first_token"] == "So").mean()
