@@ -1,0 +1,1 @@
+"""Everything that needs a model. `passes` imports torch only once a model has to be loaded."""

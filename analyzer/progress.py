@@ -1,0 +1,45 @@
+"""A progress bar for work that is measured in tokens."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+# A log file cannot redraw a bar, so it gets a line this often.
+SECONDS_BETWEEN_LINES = 30.0
+
+# Takes the tokens just computed, the items finished so far, and an estimate of the tokens left.
+Advance = Callable[[int, int, float], None]
+
+
+@contextmanager
+def token_progress(title: str, total: int, *, hidden: bool = False) -> Iterator[Advance]:
+    console = Console(stderr=True, quiet=hidden)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[state]}"),
+    )
+    start = last_line = time.monotonic()
+    tokens = 0
+    with Progress(*columns, console=console, refresh_per_second=2) as bar:
+        task = bar.add_task(title, total=1, state=f"0/{total}")
+
+        def advance(new_tokens: int, finished: int, tokens_left: float) -> None:
+            nonlocal tokens, last_line
+            tokens += new_tokens
+            if not tokens:
+                return
+            now = time.monotonic()
+            rate = tokens / max(now - start, 1e-9)
+            left = timedelta(seconds=round(tokens_left / rate))
+            state = f"{finished}/{total}, {rate:,.0f} tokens/s, {left} left"
+            bar.update(task, completed=tokens / (tokens + tokens_left), state=state)
+            if not console.is_terminal and now - last_line > SECONDS_BETWEEN_LINES:
+                last_line = now
+                console.print(f"{title} {state}", markup=False, highlight=False)
+
+        yield advance
