@@ -1,0 +1,1 @@
+"""Timings against the baselines. Run `python -m benchmarks`."""
