@@ -1,0 +1,1 @@
+"""Driving the harness for `aha-eval run`."""

@@ -1,0 +1,71 @@
+"""One run of the harness, from loading the model to the logs on disk."""
+
+import gc
+import logging
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import datasets
+import lm_eval
+from lm_eval.api.registry import get_model
+from lm_eval.utils import simple_parse_args_string
+
+from aha_plugin.hook import register_backend
+from aha_plugin.runner.evaluations import TRANSFORMERS_BACKENDS, Evaluation
+from aha_plugin.runner.saving import save_logs
+from aha_plugin.runner.tasks import Tasks
+from analyzer.errors import AhaError
+from analyzer.model import processes
+from analyzer.model.hardware import pick_device
+from analyzer.model.loading import cannot_load
+
+
+def evaluate(evaluation: Evaluation, tasks: Tasks, options: Namespace) -> list[Path]:
+    """The samples files that were written. Every process returns them."""
+    # Its warnings are about flags that this command does not have.
+    logging.getLogger("lm_eval.evaluator").setLevel(logging.ERROR)
+    datasets.disable_progress_bars()
+    gen_kwargs = simple_parse_args_string(options.gen_kwargs)
+    if options.max_tokens:
+        gen_kwargs["max_gen_toks"] = options.max_tokens
+    lm = _load(evaluation, options)
+    results = lm_eval.simple_evaluate(
+        model=lm,
+        model_args=evaluation.model_args,
+        tasks=list(tasks.members),
+        task_manager=tasks.manager(evaluation.model_args | evaluation.metadata),
+        limit=options.limit,
+        gen_kwargs=gen_kwargs or None,
+        # Our tasks write their own prompts; this is for the others.
+        apply_chat_template=(chat := not tasks.all_ours and _is_chat_model(lm)),
+        fewshot_as_multiturn=chat,
+        torch_random_seed=options.seed,
+    )
+    template = lm.chat_template(True) if chat else None
+    del lm
+    gc.collect()  # the next model needs the memory
+    paths = save_logs(results, options.backend, template, options.output / "logs") if results else []
+    return processes.gather(paths, options.device)
+
+
+def _load(evaluation: Evaluation, options: Namespace) -> Any:
+    register_backend()
+    try:
+        backend = get_model(options.backend)
+    except (ValueError, ImportError) as error:
+        raise AhaError(f"Cannot use --backend {options.backend}: {error}") from error
+    placement = {"batch_size": options.batch_size, "device": options.device}
+    if options.backend in TRANSFORMERS_BACKENDS:
+        placement["device"] = str(pick_device(options.device))
+    try:
+        return backend.create_from_arg_obj(evaluation.model_args, placement)
+    except AhaError:
+        raise
+    except Exception as error:  # the hub, the file formats and each back end raise their own kinds
+        raise AhaError(cannot_load(evaluation.model, error)) from error
+
+
+def _is_chat_model(lm: Any) -> bool:
+    tokenizer = getattr(lm, "tokenizer", None)
+    return tokenizer is None or bool(getattr(tokenizer, "chat_template", None))

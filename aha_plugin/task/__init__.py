@@ -1,0 +1,1 @@
+"""Our puzzles as harness tasks."""

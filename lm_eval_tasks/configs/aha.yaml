@@ -1,0 +1,5 @@
+include: _group.yml
+group: aha
+task:
+  - aha_kk
+  - aha_countdown

@@ -1,0 +1,2 @@
+include: _task.yml
+task: aha_kk_n10
