@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
 CueKind = Literal["tag", "box", "words"]
@@ -10,9 +11,10 @@ CueKind = Literal["tag", "box", "words"]
 REACH = 120
 
 _ANSWER = r"\b(?:answers?|final[ ](?:solution|expression|equation|result))"
+_TAG = r"<answer>(?![`'\" ]{1,2}tags?\b)"
 _MARKUP = r"[*_\"'}\] ]{0,6}+"
 _CUE = re.compile(
-    r"(?P<tag><answer>)|(?P<untag></answer>)|(?P<box>\\(?:boxed|fbox)\b)"
+    rf"(?P<tag>{_TAG})|(?P<untag></answer>)|(?P<box>\\(?:boxed|fbox)\b)"
     rf"|(?P<check>\b(?:verif|check|test|confirm|explain|evaluat)[a-z]{{0,8}}[a-z ]{{0,20}}?{_ANSWER})"
     rf"|(?P<words>{_ANSWER}{_MARKUP}(?:[:：=–—-]|\r?\n|(?:is|are|(?:would|should|must)[ ]be)\b))",
     re.IGNORECASE,
@@ -21,18 +23,21 @@ _SENTENCE_END = re.compile(r"[a-z][.!?]\s")
 
 CORRECTION = re.compile(
     r"\b(?:wait|actually|oops|sorry|correction|corrected|mistake|instead|rather|revis\w+|reconsider\w*"
-    r"|second thought|scratch that|i meant?|changed? my)\b|\bno[,:]",
+    r"|second thought|closer (?:inspection|look)|scratch that|i meant?|changed? my)\b|\bno[,:]",
     re.IGNORECASE,
 )
 
 _FAILS = (
     r"(?:(?:does|do|did|would|wo|will|can)(?:n['’]t|[ ]?not)[ ](?:work|fit|hold|match|equal|reach)"
-    r"|(?:is[ ]?n['’]t|not)[ ](?:valid|right|correct|possible|allowed|consistent|enough|quite|it|the[ ]target)"
+    r"|(?:is[ ]?n['’]t|not)[ ](?:valid|right|correct|possible|allowed|consistent|enough|quite|it)"
+    r"|not[ ]the[ ]target|can(?:['’]t|[ ]?not)[ ]be[ ](?:right|correct)"
     r"|fails?|wrong|incorrect|invalid|impossible|inconsistent|contradict\w+"
     r"|too[ ](?:big|small|high|low|large|much|little))\b"
+    # An islander's words may be wrong in a right answer.
+    r"(?![ ](?:statement|claim|in|nothing|his|her|\w{1,20}['’]s)\b)"
 )
 _LEAD_IN = (
-    r"(?:but|which|that|this|it|is|was|['’]s|a|also|still|again|wait|no|hmm|however|actually"
+    r"(?:but|which|that|this|it|is|was|['’]s|a|also|still|again|wait|no(?=[,.])|hmm|however|actually"
     r"|leads?[ ]to|gives|creates|would|be|answer|assignment|expression|case)\b"
 )
 _PUNCTUATION = r"[^\w]{0,12}+"
@@ -42,6 +47,7 @@ _REJECTION = re.compile(
     re.IGNORECASE,
 )
 
+_EMPTY_ANNOUNCEMENT = re.compile(rf"{_TAG}|{_ANSWER}{_MARKUP}(?:is)?:[\s*]*+$", re.IGNORECASE)
 _GIVING_UP = re.compile(
     r"\bno (?:(?:valid|consistent|unique|exact|possible|such) )?(?:solution|answer|expression|assignment)"
     r"|\b(?:can ?not|can['’]t|could ?not|couldn['’]t|unable to|impossible to|not possible to)"
@@ -75,15 +81,15 @@ class Announcements:
                 self._cues.append(Cue(found.start(), found.end(), cast(CueKind, found.lastgroup)))
         self._starts = [cue.start for cue in self._cues]
 
-    def between(self, start: int, end: int) -> list[Cue]:
-        return self._cues[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+    def __iter__(self) -> Iterator[Cue]:
+        return iter(self._cues)
 
     def announce(self, previous_end: int, start: int) -> bool:
         """Whether what begins at `start` is announced by a cue after `previous_end`."""
         return any(
             cue.kind == "tag"
             or (start - cue.end <= REACH and not _SENTENCE_END.search(self._text, cue.end, start))
-            for cue in self.between(previous_end, start)
+            for cue in self._cues[bisect_left(self._starts, previous_end) : bisect_left(self._starts, start)]
         )
 
     def tag_closes(self, start: int, end: int) -> bool:
@@ -96,8 +102,10 @@ def is_rejected(text: str, end: int) -> bool:
 
 
 def is_withdrawn(rest: str) -> bool:
-    """Whether the text after the last answer gives up, or opens an answer tag with no answer in it."""
-    return any(cue.kind == "tag" for cue in Announcements(rest).between(0, len(rest))) or any(
+    """Whether the text after the last answer gives up, or announces another and gives none."""
+    if _EMPTY_ANNOUNCEMENT.search(rest):
+        return True
+    return any(
         _GIVING_UP.search(sentence) and not _ABOUT_SOMETHING_ELSE.search(sentence)
         for sentence in re.split(r"[.!?\n]", rest)
     )

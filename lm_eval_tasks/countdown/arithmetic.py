@@ -17,6 +17,7 @@ MAX_DIGITS = 40
 _NEGATE = "negate"
 _BINDING = {"(": 0, FRACTION_BAR: 1, "+": 2, "-": 2, "*": 3, "/": 3, _NEGATE: 4}
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": Fraction, FRACTION_BAR: Fraction}
+_TWO_NUMBERS = re.compile("[0-9] ++[0-9]")
 _TOKEN = re.compile(rf"{NUMBER.pattern}|[^ ]")
 
 
@@ -28,6 +29,8 @@ def evaluate(expression: str) -> Value:
     """The exact value, by the shunting-yard algorithm. Juxtaposition, as in 2(3 + 4), multiplies."""
     if FORBIDDEN in expression:
         raise InvalidExpression("it uses an operation other than +, -, * and /")
+    if _TWO_NUMBERS.search(expression):
+        raise InvalidExpression("two numbers have no operation between them")
     values: list[Value] = []
     pending = ["("]
     after_operand = False

@@ -24,6 +24,8 @@ class Attempt(NamedTuple):
     # It uses each given number once, by itself or together with the steps before it.
     complete: bool
     in_steps: bool
+    # Worked out for complete attempts only; None also if it breaks a rule.
+    value: Value | None
 
 
 def attempts(text: str, numbers: Sequence[int], restarts: Collection[int] = ()) -> Iterator[Attempt]:
@@ -47,14 +49,23 @@ def value_of(expression: str) -> Value | None:
 
 
 def _attempt(equation: Equation, given: list[str], steps: "_Steps") -> Attempt:
-    sides = [(side, NUMBER.findall(side)) for side in equation.sides]
-    stated = next((side for side, operands in reversed(sides) if len(operands) == 1), None)
-    whole = next((side for side in sides if len(side[1]) == len(given) and sorted(side[1]) == given), None)
-    expression, operands = whole or next((side for side in sides if len(side[1]) > 1), sides[0])
-    if whole or len(operands) < 2:
-        return Attempt(equation.start, equation.end, expression, operands, stated, bool(whole), False)
-    complete = steps.add(expression, operands, stated)
-    return Attempt(equation.start, equation.end, expression, operands, stated, complete, complete)
+    """The first side that uses the given numbers, or else the first with an operation."""
+    start, end, sides = equation
+    expression, operands, stated, is_whole = sides[0], None, None, False
+    for side in sides:
+        numbers = NUMBER.findall(side)
+        if len(numbers) == 1:
+            stated = side
+        elif not is_whole and len(numbers) == len(given) and sorted(numbers) == given:
+            expression, operands, is_whole = side, numbers, True
+        elif operands is None and numbers:
+            expression, operands = side, numbers
+    if operands is None:
+        return Attempt(start, end, expression, NUMBER.findall(expression), stated, False, False, None)
+    in_steps = not is_whole and steps.add(expression, operands, stated)
+    complete = is_whole or in_steps
+    value = value_of(expression) if complete else None
+    return Attempt(start, end, expression, operands, stated, complete, in_steps, value)
 
 
 class _Steps:
@@ -65,23 +76,34 @@ class _Steps:
         self._given: dict[str, list[int]] = {}
         for position, number in enumerate(given):
             self._given.setdefault(number, []).append(1 << position)
-        self._results: deque[tuple[str, list[int]]] = deque(maxlen=len(given) - 1 + SPARE_STEPS)
+        self._results: deque[str] = deque(maxlen=len(given) - 1 + SPARE_STEPS)
+        self._readings: deque[list[int]] = deque(maxlen=self._results.maxlen)
 
     def forget(self) -> None:
         self._results.clear()
+        self._readings.clear()
 
     def add(self, expression: str, operands: list[str], stated: str | None) -> bool:
         """Take note of a step, and say whether it uses up the given numbers."""
         readings = [0]
         for operand in operands:
-            sources = [used for result, ways in reversed(self._results) if result == operand for used in ways]
-            sources += self._given.get(operand, ())
-            joined = {used | source for used in readings for source in sources if not used & source}
-            readings = sorted(joined, key=int.bit_count, reverse=True)[:MAX_READINGS]
+            sources = self._sources(operand)
+            readings = [used | source for used in readings for source in sources if not used & source]
             if not readings:
                 return False
-        if readings[0] == self._all:
+            if len(readings) > MAX_READINGS:
+                readings = sorted(set(readings), key=int.bit_count)[-MAX_READINGS:]
+        if self._all in readings:
             return True
         if stated and (value := value_of(expression)) is not None and str(abs(value)) == stated.lstrip("-"):
-            self._results.append((str(abs(value)), readings))
+            self._results.append(stated.lstrip("-"))
+            self._readings.append(readings)
         return False
+
+    def _sources(self, number: str) -> list[int]:
+        sources = self._given.get(number, [])
+        if number in self._results:
+            for result, readings in zip(self._results, self._readings, strict=True):
+                if result == number:
+                    sources = sources + readings
+        return sources

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lm_eval_tasks.countdown.arithmetic import FORBIDDEN, FRACTION_BAR
 
-# How far to look for the partner of a bracket that belongs to the surrounding prose.
-BRACKET_REACH = 200
+# How far to look for the partner of a bracket or star that belongs to the surrounding prose.
+PROSE_REACH = 200
 
 _CHARACTERS = str.maketrans(
     {
@@ -21,7 +21,7 @@ _CHARACTERS = str.maketrans(
             "(": "[{（［",
             ")": "]}）］",
             " ": "$`_&~\t\r\u00a0\u2009\u200b\u202f\u3000\ufe0f",
-            FORBIDDEN: "%√⌊⌋⌈⌉⁰¹²³⁴⁵⁶⁷⁸⁹",
+            FORBIDDEN: "%±√⌊⌋⌈⌉⁰¹²³⁴⁵⁶⁷⁸⁹",
             **{str(digit): chr(ord("０") + digit) for digit in range(10)},
         }.items()
         for character in characters
@@ -37,8 +37,8 @@ _COMMANDS = {
         ")": "}",
         "\n": "\\",
         FORBIDDEN: "sqrt lfloor rfloor lceil rceil mod bmod pmod binom log ln %",
-        " ": "frac dfrac tfrac cfrac left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr text textbf "
-        "mathbf mathrm boldsymbol displaystyle ( ) [ ] , ; : !",
+        " ": "frac dfrac tfrac cfrac left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr text "
+        "textbf mathbf mathrm boldsymbol displaystyle ( ) [ ] , ; : !",
     }.items()
     for command in commands.split()
 } | {" ": " "}
@@ -70,30 +70,39 @@ def _rewrite(pattern: str, replacement: str | Callable[[re.Match[str]], str]) ->
 
 
 _MARKUP_REWRITES = (
-    _rewrite(r"\\(?:\\?([a-zA-Z]+)|(.))", lambda found: _COMMANDS.get(found[1] or found[2], found[0])),
     _rewrite(rf"\}}{_SPACES}\{{", FRACTION_BAR),
+    _rewrite(r"\\[dt]?frac ?([0-9]) ?([0-9])", lambda found: f"({found[1]}{FRACTION_BAR}{found[2]})"),
+    _rewrite(r"\\(?:\\?([a-zA-Z]+)|(.))", lambda found: _COMMANDS.get(found[1] or found[2], found[0])),
     # Two stars between operands are a power, and anywhere else they are bold type.
     _rewrite(rf"\*(?<=[0-9)]\*)\*{_OPERAND_NEXT}|\*(?<=[0-9)] \*)\* {_OPERAND_NEXT}|//", FORBIDDEN),
-    _rewrite(r"\*\*+", " "),
+    _rewrite(r"\*\*", " "),
     _rewrite(r"</?(?:b|i|em|strong|code)>", " "),
 )
 _PLAIN_REWRITES = (
     # Bullets, list numbers and rules.
-    _rewrite(rf"\n{_SPACES}(?:[-*](?= )|-{{3,}}|\(?[0-9]{{1,3}}[.)](?= {_SPACES}[^-+*/=) ]))", "\n"),
+    _rewrite(
+        rf"\n{_SPACES}(?:[-*](?= )|-{{3,}}|\(?[0-9]{{1,3}}[.)](?= {_SPACES}(?:[^-+*/=) ]|-[0-9(])))", "\n"
+    ),
     _rewrite(
         rf"{_AFTER_OPERAND}{_SPACES}(?i:({'|'.join(_WORDS)})){_SPACES}{_OPERAND_NEXT}",
         lambda found: _WORDS[found[1].lower()] if found[1].isascii() else found[0],
     ),
     _rewrite(rf"!{_SPACES}(?=[+*/)]|= |-{_SPACES}[0-9(])(?<![a-zA-Z]!)", FORBIDDEN),
-    _rewrite(r"\b(?:sqrt|abs|floor|ceil|round|int|pow|log|max|min|concat)(?=\()|\bmod\b", FORBIDDEN),
+    _rewrite(r"\b(?:sqrt|abs|floor|ceil|round|int|pow|log|sin|cos|tan|max|min)(?=\()|\bmod\b", FORBIDDEN),
+    _rewrite(rf"{_AFTER_OPERAND}(?:[a-z][0-9]*\b| ?(?:squared|cubed|plus|minus|times|<<|>>))", FORBIDDEN),
     # A line that ends in an operator, or the next one starting with "=" or "+", carries on.
     _rewrite(rf"(?<=[-+*/=(]){_SPACES}\n|\n(?={_SPACES}[=+/)])", " "),
-    # A second number, or a remark in brackets, does not.
-    _rewrite(rf"{_AFTER_OPERAND}[ ](?= *+(?:[0-9]|\([0-9. ]*+\)|\([^)\n]{{0,80}}?[=a-zA-Z]))", _BREAK),
+    # A number set well apart, or a remark in brackets, does not.
+    _rewrite(
+        rf"{_AFTER_OPERAND}[ ](?= ++[0-9]|(?<=\) )[0-9]| *+(?:\([0-9. ]*+\)|\([^)\n]{{0,80}}?[=a-zA-Z]))",
+        _BREAK,
+    ),
 )
 
 _SIGNS = rf"-+*/({FORBIDDEN}"
 _RUN = re.compile(rf"[{_SIGNS}0-9](?:[{_SIGNS}0-9)= {FRACTION_BAR}]++|\.(?=[0-9])|,(?=[0-9]{{3}}\b))*+")
+_IN_ITALICS = re.compile(r"\*[a-zA-Z][^*\n]*+$")
+_VARIABLE = re.compile(r"\b[a-zA-Z] *+$")
 _DIGIT = re.compile("[0-9]")
 _WORD = re.compile(r"[a-zA-Z]{2}|[>✓✔✅]")
 
@@ -131,16 +140,22 @@ def _trim(plain: str, start: int, end: int) -> tuple[int, int]:
     run = plain[start:end].rstrip(" (=")
     if run.endswith("-") and _WORD.match(plain, end):
         run = run.rstrip(" -")
-    if run.startswith("- ") or (run[0] == run[-1] == "*"):
-        start, run = start + 1, run[1:].removesuffix("*")
+    if run[0].isdigit() and run[-1].isdigit() and ")" not in run:
+        return start, start + len(run)
+    before = plain[max(0, start - PROSE_REACH) : start]
+    if run[0] == run[-1] == "*":
+        start, run = start + 1, run[1:-1]
+    elif run[-1] == "*" and _IN_ITALICS.search(before):
+        run = run[:-1]
+    elif run.startswith("- ") and not _VARIABLE.search(before):
+        start, run = start + 1, run[1:]
     end = start + len(run)
     surplus = run.count("(") - run.count(")")
     if surplus > 0:
-        after = plain[end : end + BRACKET_REACH]
+        after = plain[end : end + PROSE_REACH]
         if after.count(")") > after.count("("):
             start += _outermost(run, "(", surplus)
     elif surplus < 0:
-        before = plain[max(0, start - BRACKET_REACH) : start]
         if before.count("(") > before.count(")"):
             end -= _outermost(run[::-1], ")", -surplus)
     elif "=" in run and (depth := run.count("(", 0, run.index("=")) - run.count(")", 0, run.index("="))) > 0:

@@ -74,27 +74,27 @@ def _last_answer(names: Sequence[str], text: str) -> Assignment:
     """
     cues = Announcements(text)
     # One answer may be spread over several boxes.
-    fresh_starts = [cue.end for cue in cues.between(0, len(text)) if cue.kind != "box"]
+    fresh_starts = [cue.end for cue in cues if cue.kind != "box"]
     roles: Assignment = {}
     announced = sealed = False
     position = answer_end = 0
     for passage in passages(text, names, fresh_starts):
         is_announced = cues.announce(position, passage.start)
         sealed = sealed or (announced and cues.tag_closes(position, passage.start))
-        if CORRECTION.search(text, position, passage.start):
+        if is_correction := bool(CORRECTION.search(text, position, passage.start)):
             announced = sealed = False
         position = passage.end
         if passage.stance != "asserted" or is_rejected(text, passage.end):
-            if is_announced or passage.roles == roles and passage.stance == "asserted":
+            if is_announced or (passage.roles == roles and passage.stance == "asserted"):
                 roles, sealed = {}, False
             continue
         is_whole = _is_decided(passage.roles, len(names))
         if is_announced:
             roles, announced, sealed = passage.roles, True, len(passage.roles) == len(names)
-        elif passage.set_off_by == "line" or (passage.set_off_by and not is_whole):
-            roles = merge(roles, passage.roles)
-        elif is_whole or not sealed:
+        elif is_correction or (is_whole and passage.set_off_by != "line"):
             roles = roles | passage.roles
+        elif passage.set_off_by or not sealed:
+            roles = merge(roles, passage.roles)
         else:
             continue
         answer_end = passage.end

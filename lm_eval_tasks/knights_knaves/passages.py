@@ -19,9 +19,14 @@ _REMARKS = (
     f"{s.OPEN}[^{s.CLOSE}{s.LINE}]*+{s.CLOSE}",
     f"{s.COMMA}?[{s.BECAUSE}{s.COLON}{s.BAR}{s.IS}][^{s.LINE}]*+(?={s.LINE})",
     f"{s.COMMA}?{s.SO}",
+    # The rest of a list item, and the next step of an argument.
+    f"[^{s.LINE}]*+(?={s.LINE}[{s.COLON}{s.NUMBER}])",
+    f"[{s.STOP}{s.LINE}]++{s.THEN}",
 )
 # What may stand between two phrases of one passage: a remark on the first, then punctuation.
-_JOINT = re.compile(f"(?:{'|'.join(_REMARKS)})?(?P<glue>[{_PUNCTUATION}{s.AND}{s.OR}{s.JOINER}{s.BOTH}]*+)")
+_JOINT = re.compile(
+    f"(?:{'|'.join(_REMARKS)})?(?P<glue>[{_PUNCTUATION}{s.AND}{s.AMPERSAND}{s.OR}{s.JOINER}{s.BOTH}]*+)"
+)
 
 _SHIFTS = {
     "paragraph": f"{s.LINE}{{2,}}",
@@ -30,26 +35,29 @@ _SHIFTS = {
     # Not "the only way is if ...".
     "condition": f"(?<!{s.IS}){s.IF}|(?<!{s.IS}){s.EITHER}",
     "supposition": f"{s.SUPPOSE}|{s.OTHERS}{s.CASE}"
-    f"|(?<![{s.WORD}{s.ONLY}]){s.CASE}(?=[{s.NUMBER}{s.WORD}]?[{s.COLON}{s.OPEN}]|{s.NUMBER}[{s.STOP}{s.LINE}])",
+    f"|(?<![{s.WORD}{s.ONLY}{s.NUMBER}]){s.CASE}(?=[{s.NUMBER}{s.WORD}]?[{s.COLON}{s.OPEN}]|{s.NUMBER}[{s.STOP}{s.LINE}])",
     # Not "from their claims, ...".
     "report": f"{s.SAYS}(?!{s.COMMA}[^{s.QUOTE}])"
     f"|{s.STATEMENT}{s.IS}?(?=[{s.THAT}{s.COLON}{s.QUOTE}{s.OPEN}{s.PERSON}]|{s.COMMA}{s.QUOTE})"
     f"|[{s.PERSON}]{s.COLON}(?=[{s.QUOTE}{s.PERSON}])",
-    "delimiter": f"[{s.QUOTE}{s.CLOSE}]",
+    "quote": s.QUOTE,
+    "bracket": s.CLOSE,
 }
 _SHIFT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SHIFTS.items()))
 
 # "It is false that ...", "it is not the case that ...", "not ...".
-_DENIAL = re.compile(
-    f"(?:(?:{s.FALSE}|{s.NOT}[{s.WORD}{s.CASE}])(?:{s.THAT}|{s.COLON}){s.QUOTE}?|(?P<bare>{s.NOT}){s.OPEN}?)$"
-)
+_UNTRUE = f"{s.FALSE}[{s.THAT}{s.COLON}]|{s.NOT}[{s.WORD}{s.CASE}{s.IS}]{s.THAT}"
+_DENIAL = re.compile(f"(?:(?:{_UNTRUE}){s.QUOTE}?|(?P<bare>{s.NOT})[{s.OPEN}{s.COLON}]?)$")
 _LONGEST_DENIAL = 4
 # '"...," says Ella' and '"..." is false'.
-_REPORTED_AFTER = re.compile(
-    f"[{s.COMMA}{s.STOP}]?{s.QUOTE}{s.COMMA}?[{s.PERSON}]?{s.SAYS}"
-    f"|[{s.QUOTE}{s.CLOSE}]?(?:(?:{s.COMMA}{s.WORD})?{s.IS}[{s.FALSE}{s.NOT}]|[{s.COLON}{s.OPEN}]{s.FALSE}(?![{s.WORD}{s.STATEMENT}]))"
+_REST_OF_QUOTE = f"[^{s.QUOTE}{s.LINE}]{{0,40}}+{s.QUOTE}"
+_IS_FALSE = (
+    f"(?:{s.COMMA}{s.WORD})?{s.IS}[{s.FALSE}{s.NOT}]|[{s.COLON}{s.OPEN}]{s.FALSE}(?![{s.WORD}{s.STATEMENT}])"
 )
-_SUPPOSED_AFTER = re.compile(f"{s.QUESTION}|{s.ONLY}?{s.IF}")
+_REPORTED_AFTER = re.compile(
+    f"{_REST_OF_QUOTE}{s.COMMA}?[{s.PERSON}]?{s.SAYS}|(?:{_REST_OF_QUOTE}|{s.CLOSE})?(?:{_IS_FALSE})"
+)
+_SUPPOSED_AFTER = re.compile(f"[^{s.STOP}{s.LINE}{s.QUESTION}]{{0,100}}+{s.QUESTION}|{s.ONLY}?{s.IF}")
 
 
 @dataclass
@@ -87,7 +95,8 @@ def passages(text: str, names: Sequence[str], fresh_starts: Sequence[int] = ()) 
             joint = None if is_fresh else _JOINT.fullmatch(symbols.string, last_end, phrase.start)
             glue = joint["glue"] if joint else None
         is_choice = glue is not None and s.OR in glue
-        if passage is None or glue is None or (len(passage.roles) == len(names) and not is_choice):
+        is_break = glue is not None and not is_choice and (s.LINE in glue or s.STOP in glue)
+        if passage is None or glue is None or (is_break and len(passage.roles) == len(names)):
             if passage and passage.roles:
                 yield passage
             passage = Passage(start, end, stance)
@@ -124,7 +133,7 @@ def _with_stances(symbols: s.Symbols, n: int, fresh_starts: Sequence[int]) -> It
 
 @dataclass
 class _Scope:
-    """What hangs over the current word: "if" for a sentence, "suppose" for a paragraph, "says" for a quote."""
+    """What governs the current word: "if" lasts a sentence, "suppose" a paragraph, "says" a quote."""
 
     condition: bool = False
     supposition: bool = False
@@ -139,8 +148,10 @@ class _Scope:
                 self.supposition = True
             case "report":
                 self.report, self.in_quote = True, False
-            case "delimiter":
+            case "quote":
                 self.report, self.in_quote = self.report and not self.in_quote, True
+            case "bracket":
+                self.report = self.report and self.in_quote
             case "conclusion":
                 self.report = self.supposition = False
             case "sentence":

@@ -8,11 +8,11 @@ from itertools import accumulate, compress
 
 KNIGHT, KNAVE, KNIGHTS, KNAVES = "K", "V", "k", "v"
 IS, NOT, MAY, WOULD, FALSE, THAT = "i", "x", "m", "u", "f", "t"
-AND, OR, EITHER, NEITHER, ONLY = "a", "o", "e", "z", "y"
+AND, OR, THEN, EITHER, NEITHER, ONLY = "a", "o", "h", "e", "z", "y"
 ALL, BOTH, OTHERS, NOBODY = "A", "B", "R", "Z"
 IF, SUPPOSE, CASE, SAYS, STATEMENT, SO, BECAUSE = "I", "S", "E", "Y", "T", "C", "b"
 COMMA, COLON, BAR, STOP, QUESTION, LINE, QUOTE, OPEN, CLOSE = "c", "d", "P", "s", "Q", "n", "q", "O", "L"
-NUMBER, TICK, JOINER, WORD = "0", "1", "j", "w"
+NUMBER, TICK, AMPERSAND, LABEL, JOINER, WORD = "0", "1", "2", "r", "j", "w"
 # Person i is the i-th character of Unicode's private use area.
 FIRST_PERSON = 0xE000
 PERSON = "\ue000-\uf8ff"
@@ -29,12 +29,12 @@ _SYMBOLS = {
         KNIGHTS: "knights truth-tellers knight(s)",
         KNAVES: "knaves liars knave(s)",
         IS: "is are be being was as remains",
-        NOT: "not isn't aren't cannot can't mustn't never",
+        NOT: "not no isn't aren't cannot can't mustn't never",
         MAY: "may might could can possibly",
         WOULD: "would were wouldn't",
-        FALSE: "false untrue lie",
+        FALSE: "false untrue lie wrong incorrect impossible",
         THAT: "that",
-        AND: "and &",
+        AND: "and",
         OR: "or / alternatively",
         EITHER: "either unknown undetermined indeterminate unclear",
         NEITHER: "neither",
@@ -43,16 +43,19 @@ _SYMBOLS = {
         BOTH: "both",
         OTHERS: "others rest else remaining other",
         NOBODY: "nobody none no-one",
-        IF: "if iff whether unless when otherwise maybe perhaps implies",
+        IF: "if iff unless when otherwise maybe perhaps implies doubt don't",
         SUPPOSE: "suppose supposing assume assuming assumed try",
         CASE: "case scenario possibility option",
-        SAYS: "say says said saying claim claims claimed claiming states stated stating asserts tells told",
-        STATEMENT: "statement assumption according",
-        SO: "so therefore thus hence conclusion conclude answer solution finally summary",
+        SAYS: "say says said saying claimed claiming claims states stated stating asserts tells told whether",
+        STATEMENT: "statement claim assumption according about",
+        SO: "so therefore thus hence conclusion conclude answer solution finally summary contradiction fails",
+        THEN: "then",
         BECAUSE: "because since",
         COMMA: ", ; ， ； 、",
         COLON: ": ： = - – — → ⇒ ⟹ \\to \\rightarrow \\implies \\mapsto",
         BAR: "|",
+        AMPERSAND: "&",
+        LABEL: "role identity type status",
         STOP: ". ! 。",
         QUESTION: "?",
         LINE: "\\\\ <br> <br/> </li> </tr> </p>",
@@ -61,16 +64,34 @@ _SYMBOLS = {
         CLOSE: ") ）",
         NUMBER: _NUMBER_WORDS,
         TICK: "✓ ✔ ✅ ☑ yes",
-        JOINER: "but while whereas however then with meanwhile leaving making respectively",
-        _SKIPPED: "a an the must has have to will should also too indeed actually definitely certainly clearly "
-        "really truly necessarily probably likely still now each of them they islanders inhabitants people "
-        "role identity name",
+        JOINER: "but while whereas however with meanwhile leaving making respectively",
+        _SKIPPED: "a an the must has have to will should also too indeed actually definitely certainly "
+        "clearly really truly necessarily probably likely still now each of them they "
+        "islanders inhabitants people name who",
     }.items()
     for word in words.split()
 } | {"\n": LINE, "nor": AND, "'s a": IS, "'s": WORD}
 
+# Words that together mean something else than they do apart.
+_IDIOMS = {
+    "tells the truth": WORD,
+    "tells truth": WORD,
+    "tells lies": WORD,
+    "try again": WORD,
+    "in fact": _SKIPPED,
+    "turns out": _SKIPPED,
+    **{f", {word},": _SKIPPED for word in ("however", "therefore", "then")},
+    **{
+        f"{verdict} {condition}": SO
+        for verdict in ("consistent", "works", "hold", "holds", "no contradiction")
+        for condition in ("if", "when", "only if", "only when")
+    },
+}
+_SYMBOLS |= _IDIOMS
+
 _PIECES = (
     r"[Kk]n(?:ight|ave)\(s\)|[Tt]ruth-tellers?|[Nn]o[ -]one\b",
+    *_IDIOMS,
     r"A (?=[Kk]n)",  # The article, not an initial.
     r"[^\W\d_]++(?:['’]t\b)?",
     r"['’]s(?: (?:role|identity|a)\b|\b)",
