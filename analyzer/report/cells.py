@@ -1,5 +1,6 @@
 """A table as people read it, before it is set as HTML, Markdown, LaTeX or terminal text."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ Record = Mapping[Any, Any]  # one row of a study's table
 @dataclass(frozen=True)
 class Cell:
     text: str = ""  # empty where the value could not be computed
-    detail: str = ""  # in small print: the interval and the count
+    details: tuple[str, ...] = ()  # in small print, such as the interval and the count
     value: float | None = None  # what the cell sorts by, if it is a number
     model: str | None = None  # the model whose colour goes beside the text
     link: str | None = None
@@ -86,11 +87,10 @@ def estimate_cell(
     if pd.isna(value):
         return Cell()
     ends = [metric.format(end) for end in (low, high) if end is not None and pd.notna(end)]
-    # A line may break between the interval and the count, but not inside either.
-    details = [f"[{ends[0]},\N{NO-BREAK SPACE}{ends[1]}]"] if len(ends) == 2 else []
+    details = [f"[{ends[0]}, {ends[1]}]"] if len(ends) == 2 else []
     if count is not None:
         details.append(f"n={int(count):,}")
-    return Cell(metric.format(value, signed=signed), " ".join(details), float(value))
+    return Cell(metric.format(value, signed=signed), tuple(details), float(value))
 
 
 def aggregate_cell(row: Record, name: str, *, stated_count: int | None = None) -> Cell:
@@ -103,7 +103,7 @@ def aggregate_cell(row: Record, name: str, *, stated_count: int | None = None) -
 
 def groups_by(frame: pd.DataFrame, key: str, cells: Callable[[Record], list[Cell]]) -> list[Group]:
     """A group for each value of the column `key`, and a row of `cells` for each of its rows."""
-    return [
-        Group(str(title), [cells(row) for row in rows.to_dict("records")])
-        for title, rows in frame.groupby(key, sort=False, observed=True)
-    ]
+    rows = defaultdict(list)
+    for row in frame.to_dict("records"):
+        rows[row[key]].append(cells(row))
+    return [Group(title, group) for title, group in rows.items()]

@@ -1,6 +1,6 @@
 """How each model looks, the same in every figure and on the page.
 
-The models of a pair share a hue. Shade, line and marker tell them apart, so colour never stands alone.
+The models of a pair share a hue. Shade, line and fill tell them apart, so colour never stands alone.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # then three of Paul Tol's.
 HUES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#444444", "#882255", "#999933")
 MARKERS = "osD^vp<>hX"  # matplotlib's names
-LIGHTER, DARKER = 0.4, 0.35  # share of white in a baseline's colour, and of black in an intervention's
+SHADES = {"solid": (0, 0.0), "dashed": (255, 0.4), "dotted": (0, 0.35)}  # a grey to mix in, and its share
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,13 @@ def looks(study: Study) -> dict[str, Look]:
     intervened = set(pairs.loc[pairs["kind"] == "intervention", "model"])
     uses: Counter[str] = Counter()
     found = {}
-    for index, family in enumerate(families(study)):
-        hue = index % len(HUES)
-        for model in family:
-            if model in baselines:
-                colour, line = _mix(HUES[hue], 255, LIGHTER), "dashed"
-            elif model in intervened:
-                colour, line = _mix(HUES[hue], 0, DARKER), "dotted"
-            else:
-                colour, line = HUES[hue], "solid"
+    groups = families(study)
+    for index, family in enumerate(groups):
+        for place, model in enumerate(family):
+            line = "dashed" if model in baselines else "dotted" if model in intervened else "solid"
+            # With one family there are no others to tell it from, and hues separate better than shades.
+            hue = (index if len(groups) > 1 else place) % len(HUES)
+            colour = _mix(HUES[hue], *SHADES[line]) if len(groups) > 1 else HUES[hue]
             found[model] = Look(colour, MARKERS[(hue + uses[colour]) % len(MARKERS)], line)
             uses[colour] += 1
     return found

@@ -21,7 +21,6 @@ _LATEX_SPELLINGS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "\N{NO-BREAK SPACE}": "~",
     "−": "$-$",
     "–": "--",
     "†": r"\dag{}",

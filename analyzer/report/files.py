@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analyzer.report.leaderboard import HOW_TO_READ, accuracy_by_level, leaderboard, leaderboard_frame
-from analyzer.report.page.blocks import Picture
+from analyzer.report.leaderboard import HOW_TO_READ, leaderboard_frame, titled_tables
+from analyzer.report.page.blocks import pictures
 from analyzer.report.page.render import render_page
 from analyzer.report.page.sections import sections
 from analyzer.report.tables import csv_bytes, latex_table, markdown_table
@@ -18,21 +18,18 @@ def render_files(study: Study) -> dict[str, bytes]:
     """The page, the figures and the leaderboard, by their paths in the output folder."""
     parts = sections(study)
     files = {"report.html": render_page(study, parts), **_leaderboard_files(study)}
-    for section in parts:
-        for block in section.blocks:
-            if isinstance(block.content, Picture):
-                files[f"figures/{block.content.name}.png"] = block.content.png
-                files[f"figures/{block.content.name}.pdf"] = block.content.pdf
+    for picture in pictures(parts):
+        files[f"figures/{picture.name}.png"] = picture.png
+        files[f"figures/{picture.name}.pdf"] = picture.pdf
     return files
 
 
 def _leaderboard_files(study: Study) -> dict[str, bytes]:
-    tables = [(table, table.groups[0].title) for table in leaderboard(study).split()]
-    tables += [(t, f"{t.groups[0].title}: accuracy (%) by level") for t in accuracy_by_level(study)]
-    markdown = ["# Leaderboard", HOW_TO_READ, *(markdown_table(table, title) for table, title in tables)]
+    tables = titled_tables(study)
+    markdown = ["# Leaderboard", HOW_TO_READ, *(markdown_table(table, title) for title, table in tables)]
     latex = [
         r"% Needs \usepackage{booktabs,graphicx}",
-        *(latex_table(table, f"{title}. {HOW_TO_READ}") for table, title in tables),
+        *(latex_table(table, f"{title}. {HOW_TO_READ}") for title, table in tables),
     ]
     return {
         "leaderboard.md": ("\n\n".join(markdown) + "\n").encode(),

@@ -69,8 +69,13 @@ def accuracy_by_level(study: Study) -> list[Table]:
     """A table for each task that has accuracy at more than one level."""
     graded = _graded_levels(study)
     levels = sorted(graded["level"].unique())
+    # One note says the count of a task whose cells all have the same.
+    counts = graded.groupby("task", observed=True)["accuracy_n"].unique()
+    shared = {task: int(values[0]) for task, values in counts.items() if len(values) == 1}
     found = {
-        (row["model"], row["task"], row["level"]): aggregate_cell(row, "accuracy")
+        (row["model"], row["task"], row["level"]): aggregate_cell(
+            row, "accuracy", stated_count=shared.get(row["task"])
+        )
         for row in graded.to_dict("records")
     }
 
@@ -79,7 +84,18 @@ def accuracy_by_level(study: Study) -> list[Table]:
 
     ranked = _ranked(study).merge(graded[["model", "task"]].drop_duplicates())
     columns = [MODEL_COLUMN, *(Column(f"Level {level}", "Accuracy (%)") for level in levels)]
-    return Table(columns, groups_by(ranked, "task", cells)).split()
+    groups = [
+        replace(group, notes=[f"n={shared[group.title]:,} in each cell."]) if group.title in shared else group
+        for group in groups_by(ranked, "task", cells)
+    ]
+    return Table(columns, groups).split()
+
+
+def titled_tables(study: Study) -> list[tuple[str, Table]]:
+    """Both tables, task by task, for the formats that have no room for them side by side."""
+    titled = [(table.groups[0].title, table) for table in leaderboard(study).split()]
+    by_level = accuracy_by_level(study)
+    return titled + [(f"{table.groups[0].title}: accuracy (%) by level", table) for table in by_level]
 
 
 def leaderboard_frame(study: Study) -> pd.DataFrame:

@@ -31,7 +31,7 @@ STATES = (
     f"{_LOAD_MODELS} [--field level=NAME]",
 )
 PAIRS = (
-    "No no-aha model and aha model were paired on the same puzzles. Name a pair:",
+    "No pair of a no-aha and an aha model answered the same puzzles. To name one:",
     "aha-eval analyze PATH -o DIR --pair NO_AHA AHA",
 )
 CANDIDATES = ("Candidate answers are checked only in the tasks aha_kk and aha_countdown. Run them:", _RUN)

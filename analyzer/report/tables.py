@@ -32,7 +32,7 @@ def markdown_table(table: Table, title: str) -> str:
     (group,) = table.groups
 
     def text(cell: Cell) -> str:
-        return f"{escaping.markdown(cell.text) or MISSING} {cell.detail}".strip()
+        return " ".join([escaping.markdown(cell.text) or MISSING, *cell.details])
 
     rows = [
         [column.title for column in table.columns],
@@ -47,9 +47,11 @@ def latex_table(table: Table, caption: str) -> str:
     """A table of one group as a float, shrunk if it is wider than the text. Needs booktabs and graphicx."""
     (group,) = table.groups
 
-    def text(cell: Cell) -> str:
-        value = escaping.latex(cell.text or MISSING)
-        return rf"{value} {{\scriptsize {escaping.latex(cell.detail)}}}" if cell.detail else value
+    def two_lines(row: list[Cell]) -> str:
+        values = [escaping.latex(cell.text or MISSING) for cell in row]
+        details = [escaping.latex(" ".join(cell.details)) for cell in row]
+        small = [rf"{{\scriptsize {detail}}}" if detail else "" for detail in details]
+        return " & ".join(values) + " \\\\[-2pt]\n" + " & ".join(small) + r" \\"
 
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
     lines = [
@@ -61,7 +63,7 @@ def latex_table(table: Table, caption: str) -> str:
         r"\toprule",
         " & ".join(escaping.latex(column.title) for column in table.columns) + r" \\",
         r"\midrule",
-        *(" & ".join(map(text, row)) + r" \\" for row in group.rows),
+        *map(two_lines, group.rows),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table}",

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from analyzer.report.cells import Cell, Table
 from analyzer.report.escaping import one_line, printable
-from analyzer.report.leaderboard import HOW_TO_READ, accuracy_by_level, leaderboard
+from analyzer.report.leaderboard import HOW_TO_READ, titled_tables
 from analyzer.report.responses import Response, Responses
 from analyzer.report.tables import MISSING
 
@@ -29,10 +29,8 @@ GAP = 2  # between columns
 
 def print_summary(study: Study, console: Console) -> None:
     """The leaderboard, then the notices and what was skipped."""
-    for table in leaderboard(study).split():
-        _print_table(table, table.groups[0].title, console)
-    for table in accuracy_by_level(study):
-        _print_table(table, f"{table.groups[0].title}: accuracy (%) by level", console)
+    for title, table in titled_tables(study):
+        _print_table(table, title, console)
     console.print(Text(HOW_TO_READ, "dim"))
     for notice in study.manifest["notices"]:
         console.print(Text.assemble(("Notice: ", "yellow"), one_line(notice)))
@@ -85,12 +83,12 @@ def _print_table(table: Table, title: str, console: Console) -> None:
             grid.add_row(*map(_cell_text, row))
         console.print(grid)
         console.print()
-    for note in table.groups[0].notes:
-        console.print(Text(one_line(note) + "\n"))
+    if notes := table.groups[0].notes:
+        console.print(Text("".join(f"{one_line(note)}\n" for note in notes)))
 
 
 def _cell_text(cell: Cell) -> Text:
-    details = [(f"\n{line}", "dim") for line in cell.detail.split(" ") if line]
+    details = [(f"\n{line}", "dim") for line in cell.details]
     return Text.assemble(one_line(cell.text) or MISSING, *details)
 
 

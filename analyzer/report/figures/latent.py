@@ -1,5 +1,7 @@
 """Figure 8: difficulty in the hidden states (§4.2), and the controls that it needs."""
 
+from typing import Any
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -13,11 +15,12 @@ from analyzer.errors import AhaError
 from analyzer.report import missing
 from analyzer.report.colours import MARKERS
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import FAINT, GREY, INK, new_sheet
+from analyzer.report.figures.sheet import GREY, INK, new_sheet
 from analyzer.report.missing import NoData
 
 LAYERS_SHOWN = 4  # evenly spaced, from the first to the last
-_CONTROLS = {
+CHANCE_COLOUR = "#d3d8de"
+_CONTROLS: dict[str, tuple[dict[str, Any], str]] = {
     "length": ({"color": GREY, "linestyle": "dashed", "linewidth": 0.9}, "Prompt length alone"),
     "residual": ({"color": INK, "linestyle": "dotted", "linewidth": 1.1}, "Length regressed out"),
 }
@@ -66,7 +69,7 @@ def controls_figure(scope: Scope, task: str = "all") -> Figure:
             [
                 (Line2D([], [], color=GREY, linewidth=1.6), "Hidden states (model's colour)"),
                 *((Line2D([], [], **style), name) for style, name in _CONTROLS.values()),
-                (Patch(color=FAINT), "Chance (95%)"),
+                (Patch(color=CHANCE_COLOUR), "Chance (95%)"),
             ],
             compact=True,
         )
@@ -74,7 +77,7 @@ def controls_figure(scope: Scope, task: str = "all") -> Figure:
         for model, silhouettes, probes in zip(scores, panels[::2], panels[1::2], strict=False):
             rows, colour = scores[model], scope.looks[model].colour
             chance = rows[["chance_low", "chance_high"]].to_numpy(float).T
-            silhouettes.fill_between(rows["layer"], *chance, color=FAINT)
+            silhouettes.fill_between(rows["layer"], *chance, color=CHANCE_COLOUR)
             _draw_scores(silhouettes, rows, colour, "silhouette_pc2", "silhouette")
             _draw_scores(probes, rows, colour, "probe_r2", "probe_r2")
             probes.set_ylim(max(-1.0, min(-0.05, probes.get_ylim()[0])), 1.05)
@@ -84,7 +87,7 @@ def controls_figure(scope: Scope, task: str = "all") -> Figure:
     return sheet.figure
 
 
-def _tick(value: float, _: int) -> str:
+def _tick(value: float, _: float) -> str:
     """Short enough for the margin: late layers reach thousands."""
     text = f"{value / 1000:g}k" if abs(value) >= 1000 else f"{round(value, 9):zg}"
     return text.replace("-", "−")

@@ -17,7 +17,7 @@ from analyzer.report.missing import NoData
 
 EACH_WAY = 7  # openers on each side of a pair's contrast
 COMMONEST = 10  # openers of a model without a pair
-WORD_ROOM = 0.75
+WORD_ROOM = 0.8  # inches; fits "Understanding"
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,22 @@ def openers_figure(scope: Scope, unit: str = "word") -> Figure:
     with new_sheet() as sheet:
         if pairs:
             sheet.heading(f"First {unit}s whose share differs most within a pair (% of sentences)")
-            columns = 2 if len(pairs) in (1, 2, 4) else 3
+            columns = _columns(len(pairs))
             panels = sheet.panels(len(pairs), columns, 2.0, left=WORD_ROOM + 0.05, above=0.36, below=0.28)
             for axes, panel in zip(panels, pairs, strict=False):
                 _draw(sheet, axes, scope, panel)
         if singles:
             sheet.heading(f"Commonest first {unit}s of each model without a pair (% of sentences)")
-            panels = sheet.panels(len(singles), 3, 1.3, left=WORD_ROOM + 0.05, above=0.22, below=0.28)
+            panels = sheet.panels(
+                len(singles), _columns(len(singles)), 1.3, left=WORD_ROOM + 0.05, above=0.22, below=0.28
+            )
             for axes, panel in zip(panels, singles, strict=False):
                 _draw(sheet, axes, scope, panel)
     return sheet.figure
+
+
+def _columns(panels: int) -> int:
+    return 2 if panels == 4 else min(3, panels)
 
 
 def _contrast(model: str, baseline: str, rows: pd.DataFrame) -> _Panel:
@@ -82,11 +88,14 @@ def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel) -> None:
         ]
         axes.add_collection(PolyCollection(bars, facecolor=scope.looks[model].colour, linewidth=0))
     beside = axes.get_yaxis_transform()
-    for place, opener in zip(places, panel.openers, strict=True):
+    for place, opener in enumerate(panel.openers):
         axes.text(-0.02, place, label(opener, WORD_ROOM), transform=beside, ha="right", va="center_baseline")
     if 0 < panel.n_gained < len(places):
         axes.axhline(panel.n_gained - 0.5, color=GREY, linewidth=0.5, linestyle="dotted")
-    rows = 2 * EACH_WAY if len(panel.shares) > 1 else COMMONEST
-    axes.set(ylim=(rows - 0.4, -0.6), yticks=[], xlim=(0, 105 * max(s.max() for s in panel.shares.values())))
+    axes.set(
+        ylim=(max(len(places), COMMONEST // 2) - 0.4, -0.6),
+        yticks=[],
+        xlim=(0, 105 * max(s.max() for s in panel.shares.values())),
+    )
     axes.grid(axis="x")
     sheet.key([axes], [(scope.looks[model].colour, scope.names[model]) for model in panel.shares], WORD_ROOM)

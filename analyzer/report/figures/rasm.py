@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 
 from analyzer.report import missing
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, new_sheet
+from analyzer.report.figures.sheet import GREY, LINE, new_sheet
 from analyzer.report.missing import NoData
 
 RIDGE_HEIGHT = 0.26  # inches from one level to the next
+LEVEL_ROOM = 0.42
 OVERLAP = 1.15  # the highest peak, in those steps
 VISIBLE = 0.01  # of the highest peak; the axis ends where every curve is lower
 
@@ -22,20 +23,24 @@ def rasm_density_figure(scope: Scope) -> Figure:
     peaks = rows.groupby(["model", "task", "level"], dropna=False)["density"].transform("max")
     visible = rows.loc[rows["density"] >= VISIBLE * peaks, "rasm"]
     with new_sheet() as sheet:
-        for models in scope.batches(rows["model"]):
-            scope.legend(sheet, models, marker="")
-            parts = [
-                (str(task), part[part["model"].isin(family)])
-                for task, part in rows[rows["model"].isin(models)].groupby("task")
-                for family in scope.families(set(models) & set(part["model"]))
-            ]
-            height = max(1.3, RIDGE_HEIGHT * max(part["level"].nunique() for _, part in parts))
-            panels = sheet.panels(len(parts), min(4, max(2, len(parts))), height, left=0.4)
-            for axes, (task, part) in zip(panels, parts, strict=False):
-                _draw_ridges(axes, scope, part)
-                sheet.title(axes, task)
+        for task, of_task in rows.groupby("task"):
+            sheet.heading(str(task))
+            sets = _pairs_and_singles(scope, list(of_task["model"].unique()))
+            height = max(1.3, RIDGE_HEIGHT * of_task["level"].nunique())
+            above = 0.06 + LINE * max(map(len, sets))
+            panels = sheet.panels(len(sets), min(4, len(sets)), height, left=LEVEL_ROOM, above=above)
+            for axes, models in zip(panels, sets, strict=False):
+                _draw_ridges(axes, scope, of_task[of_task["model"].isin(models)])
+                sheet.key([axes], [(scope.looks[m].colour, scope.names[m]) for m in models], LEVEL_ROOM)
                 axes.set(xlabel="RASM", xlim=(min(-1, visible.min()), max(1, visible.max())))
     return sheet.figure
+
+
+def _pairs_and_singles(scope: Scope, models: list[str]) -> list[list[str]]:
+    named = scope.study.pairs[["model", "baseline"]].to_numpy().tolist()
+    pairs = [pair for pair in named if set(pair) <= set(models)]
+    singles = [[model] for model in models if not any(model in pair for pair in pairs)]
+    return sorted(pairs + singles, key=lambda members: models.index(members[0]))
 
 
 def _draw_ridges(axes: Axes, scope: Scope, rows: pd.DataFrame) -> None:

@@ -59,8 +59,8 @@ class Scope:
         look = self.looks[model]
         return {"color": look.colour, "linestyle": look.line, "marker": look.marker, "mfc": look.fill}
 
-    def legend(self, sheet: Sheet, models: Sequence[str], **style: Any) -> None:
-        entries = [(Line2D([], [], **self.line_style(model) | style), self.names[model]) for model in models]
+    def legend(self, sheet: Sheet, models: Sequence[str]) -> None:
+        entries = [(Line2D([], [], **self.line_style(model)), self.names[model]) for model in models]
         all_pairs = len(models) > 2 and all(len(family) == 2 for family in self.families(models))
         sheet.legend(entries, per_column=2 if all_pairs else 1)
 

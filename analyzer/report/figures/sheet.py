@@ -8,14 +8,15 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Affine2DBase, ScaledTranslation
 
 from analyzer.report.figures.labels import FONT, FONT_SIZE, inches, label
 
@@ -73,7 +74,8 @@ class Sheet:
         self.top = MARGIN  # how far down the sheet is used
         self.overflowed = False
         # Inches from the upper left corner, whatever the final height.
-        self.corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)
+        upper_left = ScaledTranslation(0, 1, cast(Affine2DBase, self.figure.transFigure))
+        self.corner = self.figure.dpi_scale_trans + upper_left
         self._places: dict[Axes, tuple[float, float, float, float]] = {}
 
     def room_for(self, count: int, height: float) -> int:
@@ -98,8 +100,10 @@ class Sheet:
         handle, row_height = 1.5 if compact else 3, 0.16
         handle_room = (handle + 2.2) * FONT_SIZE / 72
         names = [label(name, WIDTH - 2 * MARGIN - handle_room) for _, name in entries]
-        fitting = max(1, int((WIDTH - 2 * MARGIN) / (max(map(inches, names)) + handle_room)))
-        rows = per_column * math.ceil(len(names) / per_column / fitting)
+        widths = [inches(name) + handle_room for name in names]
+        rows = per_column
+        while rows < len(names) and _width_in_columns(widths, rows) > WIDTH - 2 * MARGIN:
+            rows += per_column
         if not self.room_for(1, rows * row_height):
             return
         self.figure.legend(
@@ -120,7 +124,7 @@ class Sheet:
         self._places[axes] = (left, top, width, height)
         axes.tick_params(length=2, width=0.6, pad=2, labelsize=FONT_SIZE - 0.5, color=GREY)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
         axes.xaxis.set_label_coords(0.5, -0.19 / height)
         axes.yaxis.set_label_coords(-0.3 / width, 0.5)
         return axes
@@ -175,6 +179,11 @@ class Sheet:
         self.figure.set_size_inches(WIDTH, total)
         for axes, (left, top, width, height) in self._places.items():
             axes.set_position((left / WIDTH, 1 - (top + height) / total, width / WIDTH, height / total))
+
+
+def _width_in_columns(widths: Sequence[float], rows: int) -> float:
+    """Of entries dealt into columns as a legend deals them."""
+    return sum(column.max() for column in np.array_split(widths, math.ceil(len(widths) / rows)))
 
 
 @contextmanager

@@ -21,8 +21,10 @@ from analyzer.stats.metrics import COLLAPSE_KINDS
 
 PANEL_HEIGHT = 1.35
 NAME_ROOM = 0.36 * WIDTH
-DODGE = 0.04  # share of a panel's width over which the models of one level are spread, to show each interval
-MOST_LEVEL_TICKS = 9
+# The models of one level are spread out to show each interval: by this share of the panel's width
+# for each model, but over no more than this share of the way to the next level.
+DODGE, MOST_DODGE = 0.018, 0.4
+CLOSEST_TICKS = 0.11  # of the panel's width; levels that lie closer do not each get a tick
 
 
 def accuracy_figure(scope: Scope) -> Figure:
@@ -116,16 +118,19 @@ def _draw_levels(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequen
                 _draw_lines(axes, scope, part, "level", metric)
                 sheet.title(axes, METRICS[metric].title)
                 axes.set_xlabel("Level")
-                if len(levels) <= MOST_LEVEL_TICKS:
+                if len(levels) == 1 or np.diff(levels).min() >= CLOSEST_TICKS * np.ptp(levels):
                     axes.set_xticks(levels)
+                else:
+                    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
 
 
 def _draw_lines(axes: Axes, scope: Scope, rows: pd.DataFrame, across: str, metric: str) -> None:
     models = rows.groupby("model", sort=False)
-    span = float(rows[across].max() - rows[across].min())
+    gaps = np.diff(np.unique(rows[across].to_numpy(float)))
+    dodge = min(DODGE * gaps.sum(), MOST_DODGE * gaps.min() / len(models)) if len(gaps) else DODGE
     for index, (model, part) in enumerate(models):
         part = part.sort_values(across)
-        x = part[across].to_numpy(float) + DODGE * span * (index - (len(models) - 1) / 2) / len(models)
+        x = part[across].to_numpy(float) + dodge * (index - (len(models) - 1) / 2)
         value, low, high = _estimates(part, metric)
         style = scope.line_style(str(model))
         axes.plot(*_strokes(x, low, high), color=style["color"], linewidth=0.6)
@@ -153,9 +158,9 @@ def _draw_dots(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence
         axes = sheet.axes(MARGIN + indent + index * across + 0.1, top, across - 0.2, lines * LINE)
         for model, part in rows.groupby("model", sort=False):
             value, low, high = _estimates(part, metric)
-            style = scope.line_style(str(model)) | {"linestyle": "none"}
+            style = scope.line_style(str(model))
             axes.plot(*_strokes(part["line"].to_numpy(float), low, high)[::-1], color=style["color"])
-            axes.plot(value, part["line"], markersize=4.5, **style)
+            axes.plot(value, part["line"], markersize=4.5, linewidth=0, **style)
         axes.hlines(
             rows["line"], 0, 1, "#f0f1f3", linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0
         )

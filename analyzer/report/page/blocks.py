@@ -34,7 +34,8 @@ class Excerpt:
     title: str
     model: str
     before: str
-    after: str  # from the onset of the collapse
+    collapse: str
+    after: str
     link: str
 
 
@@ -84,3 +85,8 @@ def section(id: str, title: str, source: str, *blocks: Block) -> Section:
         waiting = list(alike)
         present.append(Block(" · ".join(block.title for block in waiting), "", waiting[0].content))
     return Section(id, title, source, present)
+
+
+def pictures(sections: list[Section]) -> list[Picture]:
+    contents = (block.content for section in sections for block in section.blocks)
+    return [content for content in contents if isinstance(content, Picture)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from analyzer.study import Study
 
 _TONES = {"supported": "good", "contradicted": "bad", "not enough data": "unsure"}
-_SCORE = Metric("", "", digits=3)  # a claim's effect, a silhouette or an R², each in its own unit
+_SCORE = Metric("", "", digits=3)  # a silhouette or an R²
 ROWS_SHOWN_OPEN = 20  # a longer list of tables starts with only its first one open
 
 
@@ -42,9 +43,9 @@ def claims(study: Study) -> list[Fold]:
 
     def cells(row: Record) -> list[Cell]:
         return [
-            Cell(row["section"]),
-            Cell(row["claim"], detail="" if pd.isna(row["note"]) else row["note"]),
-            estimate_cell(_SCORE, row["effect"], row["low"], row["high"], signed=True),
+            Cell(f"§{row['section']}"),
+            Cell(row["claim"], (row["note"],) if pd.notna(row["note"]) else ()),
+            estimate_cell(_effect_format(row), row["effect"], row["low"], row["high"], signed=True),
             count_cell(row["n"]),
             Cell(row["verdict"], tone=_TONES[row["verdict"]]),
         ]
@@ -62,6 +63,14 @@ def claims(study: Study) -> list[Fold]:
         table = Table(columns, [Group("", [cells(row) for row in rows.to_dict("records")])])
         folds.append(Fold(f"{model} against {baseline}: {tally}", table))
     return _opened(folds)
+
+
+def _effect_format(row: Record) -> Metric:
+    """Each effect has its own unit, so it gets the decimals that show two digits of its interval's width."""
+    width = row["high"] - row["low"]
+    if not 0 < width < math.inf:
+        return _SCORE
+    return replace(_SCORE, digits=max(_SCORE.digits, 1 - math.floor(math.log10(width))))
 
 
 def aha_differences(study: Study) -> list[Table]:
@@ -93,7 +102,7 @@ def _differences(study: Study, kind: str, names: Sequence[str], remedy: tuple[st
         return replace(shown, tone="clear") if row["low"] > 0 or row["high"] < 0 else shown
 
     def cells(pair: Record) -> list[Cell]:
-        models = replace(model_cell(pair["model"]), detail=f"minus {pair['baseline']}")
+        models = replace(model_cell(pair["model"]), details=(f"minus {pair['baseline']}",))
         return [models, count_cell(pair["n"]), *(cell(pair, name) for name in names)]
 
     columns = [MODEL_COLUMN, Column("n", "Puzzles that both answered")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -48,7 +49,7 @@ def uncertain_sentences(study: Study) -> list[Fold]:
 
 def _quote(row: Record) -> Cell:
     probability = METRICS["prob"].format(row["prob"])
-    return Cell(row["sentence"], probability, row["prob"], link=_link(row["trace"], row["start"]))
+    return Cell(row["sentence"], (probability,), row["prob"], link=_link(row["trace"], row["start"]))
 
 
 def collapse_excerpts(study: Study) -> list[Excerpt]:
@@ -59,9 +60,11 @@ def collapse_excerpts(study: Study) -> list[Excerpt]:
         onset = next(landmark.offset for landmark in response.landmarks if landmark.kind == kind)
         start, end = max(0, onset - BEFORE_ONSET), onset + AFTER_ONSET
         before = ("…" if start else "") + response.text[start:onset]
-        after = response.text[onset:end] + ("…" if end < len(response.text) else "")
-        title, model = METRICS[kind].label, response.row["model"]
-        excerpts.append(Excerpt(title, model, printable(before), printable(after), _link(number, onset)))
+        rest = response.text[onset:end] + ("…" if end < len(response.text) else "")
+        # A loop lasts to the end, but mixing may be one word in a clean response.
+        length = len(re.split(r"[A-Za-z\n]", rest)[0]) if kind == "language_mixing" else len(rest)
+        pieces = printable(before), printable(rest[:length]), printable(rest[length:])
+        excerpts.append(Excerpt(METRICS[kind].label, response.row["model"], *pieces, _link(number, onset)))
     return excerpts
 
 

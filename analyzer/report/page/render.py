@@ -11,13 +11,16 @@ import jinja2
 
 from analyzer.report.colours import Look, looks
 from analyzer.report.escaping import one_line
-from analyzer.report.page.blocks import Section
+from analyzer.report.figures.labels import short_names
+from analyzer.report.page.blocks import Section, pictures
 from analyzer.report.page.viewer import viewer
 from analyzer.report.tables import MISSING
 
 if TYPE_CHECKING:
     from analyzer.study import Study
 
+PAGE_BYTES = 20_000_000  # of figures and traces; with its tables the page stays under an e-mail's 25 MB
+LEAST_TRACE_BYTES = 4_000_000  # however many figures there are
 STYLES = ("page.css", "viewer.css")
 SCRIPTS = ("tables.js", "response.js", "pane.js", "viewer.js")
 _SHAPES = {  # matplotlib's markers, as outlines in a square from -6 to 6
@@ -48,6 +51,7 @@ def render_page(study: Study, sections: list[Section]) -> bytes:
         "kind_of": lambda value: type(value).__name__,
         "MISSING": MISSING,
     }
+    figure_bytes = sum(len(picture.png) for picture in pictures(sections)) * 4 // 3  # in base64
     page = environment.get_template("report.html").render(
         manifest=study.manifest,
         counts={
@@ -57,7 +61,8 @@ def render_page(study: Study, sections: list[Section]) -> bytes:
             "sentence": len(study.sentences),
         },
         sections=sections,
-        viewer=viewer(study),
+        short_names=short_names(study.models["model"]),
+        viewer=viewer(study, max(LEAST_TRACE_BYTES, PAGE_BYTES - figure_bytes)),
         styles=_assets(STYLES),
         scripts=_assets(SCRIPTS),
     )

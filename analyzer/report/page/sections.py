@@ -72,7 +72,7 @@ def _openers(study: Study) -> Section:
             "fig3_openers",
             "Figure 3. How sentences begin",
             "A bar is the share of a model's sentences that open with the word; for a pair, the words "
-            "that the aha model uses more are above the dotted line, and those it uses less are below.",
+            "that the first model uses more are above the dotted line, and those it uses less are below.",
             study.plot_openers,
         ),
         figure_block(
@@ -199,7 +199,7 @@ def _hidden_states(study: Study) -> Section:
         block(
             "The best layer for each task",
             "Each row gives the layer with the highest silhouette and the one with the best "
-            "cross-validated probe, each beside its controls.",
+            "cross-validated probe, each beside its controls; the task “all” pools the others.",
             partial(findings.best_layers, study),
         ),
     )

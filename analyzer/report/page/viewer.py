@@ -20,8 +20,6 @@ from analyzer.report.responses import Response, Responses
 if TYPE_CHECKING:
     from analyzer.study import Study
 
-TRACE_BYTES = 14_000_000  # with a full study's figures, the page stays under the 25 MB of an e-mail
-
 
 @dataclass(frozen=True)
 class Viewer:
@@ -29,7 +27,8 @@ class Viewer:
     statement: str  # which traces it holds
 
 
-def viewer(study: Study) -> Viewer:
+def viewer(study: Study, budget: int) -> Viewer:
+    """The viewer's data, with at most `budget` bytes of traces."""
     responses = Responses(study)
     puzzles = study.traces.groupby(["task", "puzzle"], observed=True).ngroup().to_numpy()
     encoded: dict[int, str] = {}
@@ -39,7 +38,7 @@ def viewer(study: Study) -> Viewer:
         return len(encoded[number].encode(errors="replace"))
 
     examples = [*reflection_examples(study), *collapse_examples(study).values()]
-    chosen = select_traces(study.traces, examples, size, TRACE_BYTES)
+    chosen = select_traces(study.traces, examples, size, budget)
     settings = {
         "total": len(study.traces),
         "scales": {name: asdict(scale) | {"label": METRICS[name].label} for name, scale in SCALES.items()},
@@ -70,7 +69,7 @@ def select_traces(
     generator = random.Random(0)
     strata = defaultdict(list)
     # Every puzzle comes once before any repeat does.
-    for (task, _, _), unit in sorted(units.items(), key=lambda item: (item[0][2], generator.random())):  # type: ignore
+    for (task, _, _), unit in sorted(units.items(), key=lambda item: (item[0][2], generator.random())):
         strata[task, str(levels[unit[0]]), frozenset(models[unit])].append(unit.tolist())
 
     chosen: set[int] = set()
@@ -108,7 +107,7 @@ def _trace(response: Response, puzzle: int) -> dict[str, Any]:
         "landmarks": [asdict(landmark) for landmark in response.landmarks],
         "loop": None
         if row["loop_onset"] is None
-        else {"onset": row["loop_onset"], "period": row["loop_period"], "repeats": row["loop_repeats"]},
+        else {"onset": row["loop_onset"], "period": row["loop_period"]},
         "starts": sentences["start"].tolist(),
         "ends": sentences["end"].tolist(),
         "reflections": np.flatnonzero(sentences["reflection"]).tolist(),

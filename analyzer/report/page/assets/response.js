@@ -50,8 +50,8 @@ function foldOffset(trace, toUnits) {
 function loopFold(trace, offset) {
   const hidden = [...trace.text.slice(offset)].length.toLocaleString("en");
   const period = trace.loop.period.toLocaleString("en");
-  const summary = `The loop goes on for ${hidden} more characters (period ${period}, ${Math.round(trace.loop.repeats)} rounds in all)`;
-  return element("details", { className: "loop" }, element("summary", {}, summary));
+  const summary = element("summary", {}, `${hidden} more characters of the loop (period ${period})`);
+  return element("details", { className: "loop" }, summary);
 }
 
 // Cuts the text wherever anything starts or ends, and makes a span of each piece.

@@ -176,7 +176,8 @@ document.addEventListener("click", (event) => {
 for (const field of ["model", "task", "level"]) {
   const values = [...new Set(traces.map((trace) => trace[field]))].filter((value) => value !== null);
   values.sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true }));
-  for (const value of values) filters.elements[field].add(new Option(value, JSON.stringify(value)));
+  const label = (value) => (field === "model" ? symbols.get(value).textContent : value);
+  for (const value of values) filters.elements[field].add(new Option(label(value), JSON.stringify(value)));
   filters.elements[field].disabled = !values.length;
 }
 for (const option of colour.options) {
