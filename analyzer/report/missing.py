@@ -15,7 +15,7 @@ class NoData(AhaError):
         return f"{self.reason} {self.command}"
 
 
-_LOAD_MODELS = "aha-eval analyze PATH -o DIR --load-models"
+LOAD_MODELS = "aha-eval analyze PATH -o DIR --load-models"
 _RUN = "aha-eval run MODEL -o DIR"
 
 # Each is the arguments of NoData.
@@ -24,11 +24,11 @@ GRADES = (
     "No response is graded. Name the field that says if it is right:",
     "aha-eval analyze PATH -o DIR --field correct=NAME",
 )
-SCORES = ("There are no token probabilities. Replaying the responses supplies them:", _LOAD_MODELS)
-MORE_SCORES = ("Too few sentences have token probabilities. Replay more responses:", _LOAD_MODELS)
+SCORES = ("There are no token probabilities. Replaying the responses supplies them:", LOAD_MODELS)
+MORE_SCORES = ("Too few sentences have token probabilities. Replay more responses:", LOAD_MODELS)
 STATES = (
     "There are no hidden states. They need the model, and prompts of two or more levels:",
-    f"{_LOAD_MODELS} [--field level=NAME]",
+    f"{LOAD_MODELS} [--field level=NAME]",
 )
 PAIRS = (
     "No pair of a no-aha and an aha model answered the same puzzles. To name one:",

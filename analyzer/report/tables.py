@@ -49,19 +49,21 @@ def latex_table(table: Table, caption: str) -> str:
 
     def two_lines(row: list[Cell]) -> str:
         values = [escaping.latex(cell.text or MISSING) for cell in row]
-        details = [escaping.latex(" ".join(cell.details)) for cell in row]
+        details = [escaping.latex(" ".join(cell.details).strip()) for cell in row]
         small = [rf"{{\scriptsize {detail}}}" if detail else "" for detail in details]
         return " & ".join(values) + " \\\\[-2pt]\n" + " & ".join(small) + r" \\"
 
+    headings = [column.title.partition(" (") for column in table.columns]  # units go below, to save width
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
         rf"\caption{{{escaping.latex(' '.join([caption, *group.notes]))}}}",
+        r"\smallskip\setlength{\tabcolsep}{3pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        " & ".join(escaping.latex(column.title) for column in table.columns) + r" \\",
+        two_lines([Cell(name, (bracket + unit,)) for name, bracket, unit in headings]),
         r"\midrule",
         *map(two_lines, group.rows),
         r"\bottomrule",

@@ -12,6 +12,7 @@ from analyzer.report.escaping import code_point, one_line
 # Both ship with matplotlib, so a figure looks the same everywhere.
 FONT, MONOSPACE = "DejaVu Sans", "DejaVu Sans Mono"
 FONT_SIZE = 7.5
+BOLD = 1.18  # bold type is at most about this much wider
 LONGEST_LABEL = 200  # characters; no figure has room for more
 
 

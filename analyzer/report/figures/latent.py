@@ -15,7 +15,7 @@ from analyzer.errors import AhaError
 from analyzer.report import missing
 from analyzer.report.colours import MARKERS
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, INK, new_sheet
+from analyzer.report.figures.sheet import GREY, INK, LINE, new_sheet
 from analyzer.report.missing import NoData
 
 LAYERS_SHOWN = 4  # evenly spaced, from the first to the last
@@ -44,7 +44,7 @@ def hidden_states_figure(scope: Scope, task: str = "all") -> Figure:
             by_layer = by_layer[by_layer["layer"].isin(own["layer"])]
             picks = np.unique(np.linspace(0, len(by_layer) - 1, LAYERS_SHOWN).round().astype(int))
             sheet.heading(scope.names[model])
-            panels = sheet.panels(len(picks), LAYERS_SHOWN, 1.15, left=0.5, above=0.18, below=0.36)
+            panels = sheet.panels(len(picks), LAYERS_SHOWN, 1.15, left=0.58, above=0.18, below=0.36)
             for axes, row in zip(panels, by_layer.iloc[picks].to_dict("records"), strict=False):
                 # Shuffled, or the level drawn last would hide the others.
                 layer = own[own["layer"] == row["layer"]].sample(frac=1, random_state=0)
@@ -56,6 +56,7 @@ def hidden_states_figure(scope: Scope, task: str = "all") -> Figure:
                 silhouette = f"{row['silhouette_pc2']:.3f}".replace("-", "−")
                 sheet.title(axes, f"Layer {row['layer']}, S = {silhouette}")
                 axes.set(xlabel="PC1", ylabel="PC2")
+                axes.yaxis.set_label_coords(-0.36, 0.5)  # clear of an early layer's ticks, such as −0.005
                 for axis in (axes.xaxis, axes.yaxis):
                     axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
                     axis.set_major_formatter(_tick)
@@ -83,7 +84,7 @@ def controls_figure(scope: Scope, task: str = "all") -> Figure:
             probes.set_ylim(max(-1.0, min(-0.05, probes.get_ylim()[0])), 1.05)
             sheet.title(silhouettes, "Silhouette on PC2")
             sheet.title(probes, "Probe R²")
-            sheet.key([silhouettes, probes], [(colour, scope.names[model])], lift=0.16)
+            sheet.key([silhouettes, probes], [(colour, scope.names[model])], lift=LINE)
     return sheet.figure
 
 

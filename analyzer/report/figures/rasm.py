@@ -22,17 +22,21 @@ def rasm_density_figure(scope: Scope) -> Figure:
         raise NoData(*(missing.MORE_SCORES if scope.study.traces["rasm"].notna().any() else missing.SCORES))
     peaks = rows.groupby(["model", "task", "level"], dropna=False)["density"].transform("max")
     visible = rows.loc[rows["density"] >= VISIBLE * peaks, "rasm"]
+    parts = [
+        (str(task), models, of_task[of_task["model"].isin(models)])
+        for task, of_task in rows.groupby("task")
+        for models in _pairs_and_singles(scope, list(of_task["model"].unique()))
+    ]
+    height = max(1.5, RIDGE_HEIGHT * max(part["level"].nunique() for _, _, part in parts))
+    above = 0.1 + LINE * (1 + max(len(models) for _, models, _ in parts))
     with new_sheet() as sheet:
-        for task, of_task in rows.groupby("task"):
-            sheet.heading(str(task))
-            sets = _pairs_and_singles(scope, list(of_task["model"].unique()))
-            height = max(1.3, RIDGE_HEIGHT * of_task["level"].nunique())
-            above = 0.06 + LINE * max(map(len, sets))
-            panels = sheet.panels(len(sets), min(4, len(sets)), height, left=LEVEL_ROOM, above=above)
-            for axes, models in zip(panels, sets, strict=False):
-                _draw_ridges(axes, scope, of_task[of_task["model"].isin(models)])
-                sheet.key([axes], [(scope.looks[m].colour, scope.names[m]) for m in models], LEVEL_ROOM)
-                axes.set(xlabel="RASM", xlim=(min(-1, visible.min()), max(1, visible.max())))
+        panels = sheet.panels(len(parts), min(4, len(parts)), height, left=LEVEL_ROOM, above=above)
+        for axes, (task, models, part) in zip(panels, parts, strict=False):
+            _draw_ridges(axes, scope, part)
+            sheet.title(axes, task)
+            names = [(scope.looks[model].colour, scope.names[model]) for model in models]
+            sheet.key([axes], names, outdent=LEVEL_ROOM, lift=LINE)
+            axes.set(xlabel="RASM", xlim=(min(-1, visible.min()), max(1, visible.max())))
     return sheet.figure
 
 

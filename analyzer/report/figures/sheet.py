@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2DBase, ScaledTranslation
 
-from analyzer.report.figures.labels import FONT, FONT_SIZE, inches, label
+from analyzer.report.figures.labels import BOLD, FONT, FONT_SIZE, inches, label
 
 WIDTH = 8.0  # type of 7.5 points is still 6 when a paper sets this at 6.5 inches
 MAX_HEIGHT = 36.0  # beyond this a figure is of no use, and a browser or a PDF reader may refuse it
@@ -89,8 +89,7 @@ class Sheet:
 
     def heading(self, text: str) -> None:
         if self.room_for(1, LINE):
-            bold_room = 0.85 * WIDTH
-            self.text(MARGIN, self.top + 0.04, label(text, bold_room), weight="bold")
+            self.text(MARGIN, self.top + 0.04, label(text, WIDTH / BOLD), weight="bold")
             self.top += LINE + 0.06
 
     def legend(

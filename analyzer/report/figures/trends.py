@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from analyzer.report import missing
-from analyzer.report.figures.labels import inches, label
+from analyzer.report.figures.labels import BOLD, inches, label
 from analyzer.report.figures.scope import Scope
 from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_sheet
 from analyzer.report.leaderboard import length_metric
@@ -147,11 +147,16 @@ def _draw_dots(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence
     if rows.empty:
         return
     names = [label(scope.names[model], NAME_ROOM) for model in rows["model"]]
-    indent, top, lines = max(1.0, *map(inches, names)) + 0.15, sheet.top + 0.22, rows["line"].max() + 1
+    headings = {
+        line - 1: label(task, NAME_ROOM / BOLD)
+        for task, line in rows.drop_duplicates("task")[["task", "line"]].itertuples(index=False)
+    }
+    indent = 0.15 + max(*map(inches, names), *(BOLD * inches(heading) for heading in headings.values()))
+    top, lines = sheet.top + 0.22, rows["line"].max() + 1
     for line, name in zip(rows["line"], names, strict=True):
         sheet.text(MARGIN + 0.1, top + line * LINE, name)
-    for task, line in rows.groupby("task")["line"].min().items():
-        sheet.text(MARGIN, top + (line - 1) * LINE, label(str(task), 0.85 * indent), weight="bold")
+    for line, heading in headings.items():
+        sheet.text(MARGIN, top + line * LINE, heading, weight="bold")
     across = (WIDTH - 2 * MARGIN - indent) / len(metrics)
     sheet.top = top + lines * LINE + 0.2
     for index, metric in enumerate(metrics):

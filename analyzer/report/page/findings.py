@@ -57,10 +57,13 @@ def claims(study: Study) -> list[Fold]:
         Column("n"),
         Column("Verdict", numeric=False),
     ]
+    notes = []
+    if study.traces["prob"].isna().all() or study.latent.empty:
+        notes.append(f"Token scores and hidden states come from {missing.LOAD_MODELS}")
     folds = []
     for (model, baseline), rows in study.claims.groupby(["model", "baseline"], sort=False):
         tally = ", ".join(f"{(rows['verdict'] == verdict).sum()} {verdict}" for verdict in _TONES)
-        table = Table(columns, [Group("", [cells(row) for row in rows.to_dict("records")])])
+        table = Table(columns, [Group("", [cells(row) for row in rows.to_dict("records")], notes)])
         folds.append(Fold(f"{model} against {baseline}: {tally}", table))
     return _opened(folds)
 

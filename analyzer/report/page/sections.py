@@ -50,8 +50,8 @@ def _claims(study: Study) -> Section:
         "the paper's findings, checked on these models",
         block(
             "The paper's claims",
-            "A claim is about the aha model unless it says otherwise, and its verdict allows for "
-            "the number of claims tested.",
+            "A claim is about the aha model unless it says otherwise, and its verdict comes from "
+            "an interval that is widened for the number of claims tested.",
             partial(findings.claims, study),
         ),
         block(
@@ -158,7 +158,7 @@ def _rasm(study: Study) -> Section:
             "fig7_rasm",
             "Figure 7. Density of RASM",
             "Right of zero a sentence was likelier to open with a word like Wait than with one like "
-            "Therefore, and two humps mean that the model switches between the two.",
+            "Therefore, and two humps mean that the model switches between the two; a baseline is dashed.",
             study.plot_rasm,
         ),
         figure_block(

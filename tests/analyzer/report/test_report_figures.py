@@ -56,6 +56,15 @@ def test_no_label_is_clipped_or_overlaps(complete, name):
     assert_legible(getattr(complete, name)())
 
 
+@pytest.mark.parametrize("scale", [0.001, 3000])
+def test_hidden_states_of_any_size_stay_legible(complete, scale):
+    points = complete.projections
+    scaled = replace(
+        complete, projections=points.assign(pc1=scale * points["pc1"], pc2=scale * points["pc2"])
+    )
+    assert_legible(scaled.plot_hidden_states())
+
+
 def test_many_models_with_long_names_stay_legible():
     names = [f"org/{'A-Rather-Long-Name-' * 4}{index} [thinking on]" for index in range(27)]
     study = study_of(
