@@ -76,8 +76,8 @@ class Response:
             self.finish_reason = "length"
 
     def scores(self) -> TokenScores:
-        """Of the tokens that start inside `text`."""
-        kept = slice(bisect_left(self.spelling.starts, len(self.text)))
+        """Of the tokens before the stop."""
+        kept = slice(None if self._text_end is None else bisect_left(self.spelling.starts, self._text_end))
         ids, starts = self.spelling.ids[kept], self.spelling.starts[kept]
         return token_scores(ids, starts, self._scores[kept], self._forced[kept])
 
