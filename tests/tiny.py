@@ -86,7 +86,10 @@ def tiny_model(architecture="llama", seed=0, **overrides):
         sizes["num_key_value_heads"] = 2
     config = transformers.AutoConfig.for_model(architecture, **sizes | (PACKED | UNPACKED)[architecture] | overrides)
     torch.manual_seed(seed)
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    for parameter in list(model.parameters())[::2]:  # as from a 16-bit checkpoint, which has its own kernel
+        parameter.data = parameter.data.bfloat16().float()
+    return model
 
 
 def save_tiny(folder, chat_template=CHAT, **overrides):

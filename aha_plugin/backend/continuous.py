@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch import Tensor
 
+from aha_plugin.backend.guessing import Guesser
 from aha_plugin.backend.response import Response
 from aha_plugin.backend.writer import Writer
 from analyzer.model.attention import Feed, SlotCache
@@ -15,12 +17,24 @@ from analyzer.model.packed import forward, packed_attention, pass_tokens, shared
 
 # Closing the gaps copies the cache, so it waits until this share of the slots is free.
 REFILL_SHARE = 1 / 8
+# A response with a guess attends by itself, and on an accelerator each further call holds up all the others.
+ACCELERATOR_GUESSING_ROWS = 4
 
 
-@dataclass
 class _Slot:
+    def __init__(self, response: Response) -> None:
+        self.response = response
+        self.guesser = Guesser(response)
+        self.cached = 0  # tokens of the response whose keys and values the slot holds
+
+
+@dataclass(frozen=True)
+class _Ready:
+    """A response whose last token is in the pass, followed by a guess that may be empty."""
+
     response: Response
-    cached: int = 0  # tokens of it whose keys and values the slot holds
+    guess: Sequence[int]
+    first_row: int  # of the logits
 
 
 def generate(model: Any, responses: Sequence[Response], writer: Writer, size: int) -> None:
@@ -29,14 +43,13 @@ def generate(model: Any, responses: Sequence[Response], writer: Writer, size: in
     cache = SlotCache(size, max(len(r.request.prompt) + r.request.budget for r in responses))
     slots: list[_Slot] = []
     with packed_attention(model), prepacked_weights(model):
-        while True:
-            running = sum(slot.response.finish_reason is None for slot in slots)
-            if not running and not waiting:
-                return
+        while (running := sum(slot.response.finish_reason is None for slot in slots)) or waiting:
             if (size if waiting else len(slots)) - running >= max(len(slots) * REFILL_SHARE, 1):
                 slots = _close_gaps(slots, cache)
                 slots += [_Slot(waiting.popleft()) for _ in range(min(size - running, len(waiting)))]
-            _run_pass(model, cache, slots, writer)
+                running = cache.slots = len(slots)
+            guessing = model.device.type == "cpu" or running <= ACCELERATOR_GUESSING_ROWS
+            _run_pass(model, cache, slots, writer, guessing_among=running if guessing else None)
 
 
 @torch.inference_mode()
@@ -50,32 +63,58 @@ def _close_gaps(slots: list[_Slot], cache: SlotCache) -> list[_Slot]:
 
 
 @torch.inference_mode()
-def _run_pass(model: Any, cache: SlotCache, slots: list[_Slot], writer: Writer) -> None:
-    steps, chunks = _plan(slots, pass_tokens(model))
-    ready, last_tokens, fed = [], [], 0
+def _run_pass(
+    model: Any, cache: SlotCache, slots: list[_Slot], writer: Writer, guessing_among: int | None
+) -> None:
+    steps, chunks = _plan(slots, pass_tokens(model), guessing_among)
+    ready: list[_Ready] = []
+    keep: list[int] = []
+    fed = 0
     for feed in (*steps, *chunks):
         fed += len(feed.tokens)
-        if feed.end == len(response := slots[feed.slot].response):
-            ready.append(response)
-            last_tokens.append(fed - 1)
-    keep = torch.tensor(last_tokens, dtype=torch.long)
-    logits = forward(model, cache, steps, chunks, logits_to_keep=keep).logits[0]
-    if ready:
-        writer.extend(ready, logits)
+        response = slots[feed.slot].response
+        if feed.end >= len(response):
+            guess = feed.tokens[len(response) - feed.start :]
+            ready.append(_Ready(response, guess, len(keep)))
+            keep += range(fed - len(guess) - 1, fed)
+    logits = forward(model, cache, steps, chunks, logits_to_keep=torch.tensor(keep).long()).logits[0]
+    _write(ready, logits, writer)
+    for slot in slots:
+        # Drops what was guessed wrongly, or taken back by an intervention.
+        slot.cached = min(slot.cached, len(slot.response) - 1)
 
 
-def _plan(slots: list[_Slot], room: int) -> tuple[list[Feed], list[Feed]]:
-    """One token for each response under way, and up to `room` tokens of the prompts still to be read."""
-    steps, chunks = [], []
+def _write(ready: list[_Ready], logits: Tensor, writer: Writer) -> None:
+    """One token for every response, and one more for each guessed token that turns out to be it."""
+    depth = 0
+    while ready:
+        responses = [entry.response for entry in ready]
+        lengths = list(map(len, responses))
+        rows = logits if len(ready) == len(logits) else logits[[entry.first_row + depth for entry in ready]]
+        tokens = writer.extend(responses, rows)
+        ready = [
+            entry
+            for entry, token, length in zip(ready, tokens, lengths, strict=True)
+            if token in entry.guess[depth : depth + 1]
+            and len(entry.response) > length
+            and not entry.response.finish_reason
+        ]
+        depth += 1
+
+
+def _plan(slots: list[_Slot], room: int, guessing_among: int | None) -> tuple[list[Feed], list[Feed]]:
+    """The last token of each response under way, and up to `room` tokens of the prompts still to be read."""
+    steps: list[Feed] = []
+    chunks: list[Feed] = []
     for index, slot in enumerate(slots):
         response = slot.response
         if response.finish_reason is not None:
             continue
-        # An intervention may have taken tokens back.
-        last = len(response) - 1
-        if slot.cached >= last:
-            steps.append(Feed(index, last, (response.spelling.ids or response.request.prompt)[-1:]))
-            slot.cached = last + 1
+        if slot.cached == len(response) - 1:
+            guess = slot.guesser.guess(guessing_among) if guessing_among else []
+            feed = Feed(index, slot.cached, [(response.spelling.ids or response.request.prompt)[-1], *guess])
+            (chunks if guess else steps).append(feed)
+            slot.cached = feed.end
         elif room:
             source = None
             if not slot.cached:

@@ -39,6 +39,8 @@ class PuzzleTask(ConfigurableTask):
         self._family = lm_eval_tasks.FAMILIES[self._family_name]
         self._options = TaskOptions.from_metadata(config.get("metadata") or {})
         config["repeats"] = self._options.repeats or config.get("repeats", 1)
+        # Unless this is set, the harness searches the hub for every metric that it does not know.
+        config["process_results"] = f"{type(self).__name__}.process_results"
         self._outcomes: dict[str, tuple[str | None, list[Record]]] = {}
         super().__init__(config=config)
 

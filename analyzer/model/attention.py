@@ -38,7 +38,7 @@ class SlotCache:
     """For each layer, a tensor [keys and values, slot, head, position, width] that grows on demand."""
 
     def __init__(self, slots: int, longest: int) -> None:
-        self.slots = slots
+        self.slots = slots  # may be lowered, when no more will be needed
         self._longest = longest
         self._layers: dict[int, Tensor] = {}
 
@@ -50,7 +50,7 @@ class SlotCache:
         # Zeros, because a masked position is still multiplied, and a stray NaN would spread.
         new = self._layers[index] = key.new_zeros(2, self.slots, key.shape[1], capacity, key.shape[3])
         if old is not None:
-            new[:, :, :, : old.shape[3]] = old
+            new[:, :, :, : old.shape[3]] = old[:, : self.slots]
         return new
 
     def move(self, source: int, target: int, length: int) -> None:

@@ -1,10 +1,11 @@
 """Faster float32 linear layers on x86 processors.
 
-A matrix library rearranges the weights for its kernel on every call, which costs more than the product itself
-when there are few tokens. oneDNN can do that once. These are the operators that `torch.compile` uses for it.
+With few tokens, a product spends its time reading the weights and rearranging them for its kernel. Both of the
+libraries that torch ships for this rearrange them once. FBGEMM also holds them in 16 bits, as nearly every
+checkpoint does, and still multiplies and adds in float32.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -14,10 +15,13 @@ from torch import Tensor, nn
 # The number of tokens that oneDNN lays the weights out for; the layout serves any other number too.
 TYPICAL_TOKENS = 64
 
+# A layer's function, and a way to get its weight back bit for bit.
+Packed = tuple[Callable[[Tensor], Tensor], Callable[[], Tensor]]
+
 
 @contextmanager
 def prepacked_weights(model: Any) -> Iterator[None]:
-    """Hold the model's linear weights in oneDNN's layout, and restore them bit for bit afterwards."""
+    """Hold the model's linear weights in a kernel's own layout, and restore them afterwards."""
     with ExitStack() as restore:
         if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
             embeddings = model.get_input_embeddings().weight
@@ -37,18 +41,35 @@ def _is_plain_cpu_linear(layer: nn.Module) -> bool:
 
 @contextmanager
 def _prepacked(layer: Any, *, keep_original: bool) -> Iterator[None]:
-    packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, TYPICAL_TOKENS)
-    bias = layer.bias
-
-    def forward(inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
-
+    bias = None if layer.bias is None else layer.bias.data
+    layer.forward, unpack = _fbgemm(layer.weight.data, bias) or _onednn(layer.weight.data, bias)
     try:
-        layer.forward = forward
-        if not keep_original:
+        if keep_original:
+            del unpack
+        else:
             layer.weight.data = torch.empty(0)  # or the model would need twice its memory
         yield
     finally:
         del layer.forward
         if not keep_original:
-            layer.weight.data = packed.to_dense()
+            layer.weight.data = unpack()
+
+
+def _fbgemm(weight: Tensor, bias: Tensor | None) -> Packed | None:
+    """None unless the weights came from a 16-bit checkpoint.
+
+    float16 holds every bfloat16 value from 2^-17 to 2^15 exactly, and a smaller one to within 3e-8.
+    """
+    if torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        return None
+    narrowed = (weight.to(dtype) for dtype in (torch.bfloat16, torch.float16))
+    narrow = next((copy for copy in narrowed if torch.equal(copy, weight)), None)
+    if narrow is None or max(map(abs, weight.aminmax())) > torch.finfo(torch.float16).max:
+        return None
+    packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
+    return lambda inputs: torch.ops.quantized.linear_dynamic_fp16(inputs, packed), narrow.float
+
+
+def _onednn(weight: Tensor, bias: Tensor | None) -> Packed:
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_TOKENS)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], ""), packed.to_dense

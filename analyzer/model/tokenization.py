@@ -1,11 +1,14 @@
 """Turning prompts and responses into the tokens that a model saw."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
 # Templates that print today's date get the one in the paper's Table 1, so that a prompt never changes.
 PINNED_DATE = date(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(?P<format>.*?)\1\s*\)""")
 ROUND_TRIP_SAMPLE = "Wait, that is not right.\nSo 3 + 4 = 7."
 
 
@@ -24,13 +27,13 @@ def window_of(config: Any) -> int | None:
     return getattr(config.get_text_config(), "max_position_embeddings", None)
 
 
-def render_chat(tokenizer: Any, messages: Sequence[Mapping[str, str]], **variables: Any) -> str:
+def render_chat(
+    tokenizer: Any, messages: Sequence[Mapping[str, str]], chat_template: str | None = None, **variables: Any
+) -> str:
+    template = tokenizer.get_chat_template(chat_template)
+    pinned = _TODAY.sub(lambda call: json.dumps(PINNED_DATE.strftime(call["format"])), template)
     return tokenizer.apply_chat_template(
-        list(messages),
-        tokenize=False,
-        add_generation_prompt=True,
-        strftime_now=PINNED_DATE.strftime,
-        **variables,
+        list(messages), chat_template=pinned, tokenize=False, add_generation_prompt=True, **variables
     )
 
 

@@ -1,6 +1,7 @@
 """Our tasks through the harness's API back ends, where a scripted server gives known answers."""
 
 import math
+import socket
 
 import pytest
 
@@ -50,6 +51,18 @@ def test_a_chat_api_gets_the_whole_puzzle_as_one_message(apply_chat_template):
     assert [p["messages"] for p in received] == [[{"role": "user", "content": d["question"]}] for d in DOCS]
     assert {(p["max_tokens"], p["temperature"], p["top_p"], *p["stop"]) for p in received} == {(8192, 0.6, 0.95)}
     assert table(results)["acc"] == 1
+
+
+def test_a_task_connects_to_nothing_but_the_server(monkeypatch):
+    hosts, resolve = set(), socket.getaddrinfo
+
+    def loopback_only(host, *arguments, **options):
+        hosts.add(host)
+        return resolve("127.0.0.1", *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    run_chat(lambda _: chat_reply("So."))
+    assert hosts == {"127.0.0.1"}
 
 
 def test_completions_stop_when_the_window_is_only_assumed(tiny_folder):

@@ -23,7 +23,7 @@ def template(own, added=(), **options):
         (DEEPSEEK, [], "model"),  # DeepSeek-V3, which does not think
         (CHATML, ["<|object_ref_start|>"], "qwen"),
         (CHATML + "<think>\n", ["<|object_ref_start|>"], "model"),  # QwQ
-        (CHATML + HYBRID, ["<|object_ref_start|>"], "model"),  # Qwen3
+        (CHATML + HYBRID.removeprefix(CHAT), ["<|object_ref_start|>"], "model"),  # Qwen3
         (CHATML, [], "model"),  # SmolLM2
         ("Cutting Knowledge Date" + LLAMA, [], "llama"),
         (LLAMA, [], "model"),  # Llama 3.0
