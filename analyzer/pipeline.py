@@ -111,7 +111,8 @@ def _read_and_measure(
     measurements = list(measure_all(keeping(), words, tags))
     for measurement in measurements:
         measurement.row["score_source"] = None if measurement.row["n_tokens"] is None else "recorded"
-    return traces, measurements
+    order = logs.order(traces)
+    return [traces[index] for index in order], [measurements[index] for index in order]
 
 
 def _other_word_lists(traces: Sequence[Trace], words: WordLists) -> list[str]:

@@ -1,6 +1,7 @@
 """A progress bar for work that is measured in tokens."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -10,6 +11,8 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 # A log file cannot redraw a bar, so it gets a line this often.
 SECONDS_BETWEEN_LINES = 30.0
+# The speed changes as a batch empties and its responses grow, so it is taken over the recent past.
+RATE_SECONDS = 30.0
 
 # Takes the tokens just computed, the items finished so far, and an estimate of the tokens left.
 Advance = Callable[[int, int, float], None]
@@ -23,18 +26,20 @@ def token_progress(title: str, total: int, *, hidden: bool = False) -> Iterator[
         BarColumn(),
         TextColumn("{task.fields[state]}"),
     )
-    start = last_line = time.monotonic()
+    last_line = time.monotonic()
     tokens = 0
+    recent = deque([(last_line, tokens)])
     with Progress(*columns, console=console, refresh_per_second=2) as bar:
         task = bar.add_task(title, total=1, state=f"0/{total}")
 
         def advance(new_tokens: int, finished: int, tokens_left: float) -> None:
             nonlocal tokens, last_line
             tokens += new_tokens
-            if not tokens:
-                return
             now = time.monotonic()
-            rate = tokens / max(now - start, 1e-9)
+            while len(recent) > 1 and now - recent[0][0] > RATE_SECONDS:
+                recent.popleft()
+            rate = (tokens - recent[0][1]) / max(now - recent[0][0], 1e-9)
+            recent.append((now, tokens))
             left = timedelta(seconds=round(tokens_left / rate))
             state = f"{finished}/{total}, {rate:,.0f} tokens/s, {left} left"
             bar.update(task, completed=tokens / (tokens + tokens_left), state=state)

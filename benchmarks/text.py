@@ -23,7 +23,7 @@ _STEPS = [
 ]
 
 
-def _reasoning(length: int, seed: int) -> str:
+def reasoning(length: int, seed: int) -> str:
     rng = random.Random(seed)
     steps = []
     for step in rng.choices(_STEPS, k=length // 20):
@@ -51,7 +51,7 @@ def _time_ours(responses: list[str]) -> tuple[float, str]:
 def measure() -> Iterator[Row]:
     import pysbd
 
-    responses = [_reasoning(RESPONSE_LENGTH, seed) for seed in range(RESPONSES)]
+    responses = [reasoning(RESPONSE_LENGTH, seed) for seed in range(RESPONSES)]
     segmenter = pysbd.Segmenter(language="en", clean=False)
     ours, rate = _time_ours(responses)
     yield Row(
@@ -66,9 +66,9 @@ def measure() -> Iterator[Row]:
 
     long_responses = {
         "Countdown search": _countdown_search(MEGABYTE),
-        "text without a full stop": _reasoning(MEGABYTE, 0).translate(str.maketrans(".?\n", ",, ")),
+        "text without a full stop": reasoning(MEGABYTE, 0).translate(str.maketrans(".?\n", ",, ")),
         "white space": " \n" * (MEGABYTE // 2),
-        "unclosed formulas": _reasoning(MEGABYTE, 0).replace("\\]", "\\[").replace("\\)", "\\("),
+        "unclosed formulas": reasoning(MEGABYTE, 0).replace("\\]", "\\[").replace("\\)", "\\("),
     }
     for name, response in long_responses.items():
         ours, rate = _time_ours([response])

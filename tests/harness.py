@@ -14,7 +14,9 @@ from analyzer.recording import Recording
 def evaluate(backend, model_args, tasks="aha_kk_n3", *, metadata=None, logs=None, limit=2, **options):
     """As the `lm_eval` command does it, less the seconds spent indexing its built-in tasks."""
     register_backend()
-    manager = TaskManager(include_path=TASK_FOLDER, include_defaults=False, metadata=model_args | (metadata or {}))
+    manager = TaskManager(
+        include_path=TASK_FOLDER, include_defaults=False, metadata=model_args | (metadata or {})
+    )
     tracker = EvaluationTracker(output_path=logs and str(logs))
     results = lm_eval.simple_evaluate(
         model=backend,
@@ -35,7 +37,10 @@ def evaluate(backend, model_args, tasks="aha_kk_n3", *, metadata=None, logs=None
 
 
 def requests(prompts, **gen_kwargs):
-    return [Instance("generate_until", {}, (p, dict(gen_kwargs)), 0, ("t", i, None)) for i, p in enumerate(prompts)]
+    return [
+        Instance("generate_until", {}, (p, dict(gen_kwargs)), 0, ("t", i, None))
+        for i, p in enumerate(prompts)
+    ]
 
 
 def records(request):

@@ -19,7 +19,9 @@ def serving(reply, extra_keys=()):
             accepted = self.path.endswith("completions") and payload.keys() <= {*KNOWN_KEYS, *extra_keys}
             if accepted:
                 received.append(payload)
-            self._send(200 if accepted else 400, {"choices": [{"index": 0} | reply(payload)]} if accepted else {})
+            self._send(
+                200 if accepted else 400, {"choices": [{"index": 0} | reply(payload)]} if accepted else {}
+            )
 
         def do_GET(self):
             self._send(404, {})

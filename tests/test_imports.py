@@ -20,7 +20,9 @@ def imported_by(path):
 
 def loaded_by(script, folder):
     script += "\nimport sys; print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True
+    )
     return set(result.stdout.splitlines()[-1].split())
 
 
@@ -34,7 +36,9 @@ def test_imports_flow_one_way(package):
 
 def test_analyzing_loads_neither_torch_nor_the_harness(tmp_path):
     (tmp_path / "rows.jsonl").write_text('{"response": "Wait."}')
-    loaded = loaded_by("from aha_plugin.cli import main; main(['analyze', 'rows.jsonl', '-o', 'out'])", tmp_path)
+    loaded = loaded_by(
+        "from aha_plugin.cli import main; main(['analyze', 'rows.jsonl', '-o', 'out'])", tmp_path
+    )
     assert (tmp_path / "out" / "report.html").exists()
     assert not loaded & {*MODELS, "lm_eval"}
 

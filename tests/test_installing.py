@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FINDS_OUR_TASKS = (
-    "from lm_eval.tasks import TaskManager; print('aha_kk_n5' in TaskManager(include_defaults=False).all_tasks)"
-)
+FINDS_OUR_TASKS = "import lm_eval.tasks as t; print('aha' in t.TaskManager(include_defaults=False).all_tasks)"
 
 
 def run(*command, cwd, **environment):
@@ -40,10 +38,23 @@ def environment(wheel, tmp_path):
     return python, before
 
 
-def test_the_harness_command_works_from_any_folder_and_uninstalling_leaves_nothing(environment, tiny_folder, tmp_path):
+def test_the_harness_command_works_from_any_folder_and_uninstalling_leaves_nothing(
+    environment, tiny_folder, tmp_path
+):
     python, before = environment
-    assert run(python, "-c", "import analyzer; print(analyzer.__file__)", cwd=tmp_path).startswith(str(tmp_path))
-    harness = ["-m", "lm_eval", "--model", "aha", "--model_args", f"pretrained={tiny_folder}", "--tasks", "aha_kk_n5"]
+    assert run(python, "-c", "import analyzer; print(analyzer.__file__)", cwd=tmp_path).startswith(
+        str(tmp_path)
+    )
+    harness = [
+        "-m",
+        "lm_eval",
+        "--model",
+        "aha",
+        "--model_args",
+        f"pretrained={tiny_folder}",
+        "--tasks",
+        "aha_kk_n5",
+    ]
     harness += ["--limit", "2", "--gen_kwargs", "max_gen_toks=20", "--log_samples", "--output_path", "logs"]
     assert "reflection_rate" in run(python, *harness, cwd=tmp_path)
     run(python.with_name("aha-eval"), "analyze", "logs", "-o", "out", cwd=tmp_path)
@@ -52,7 +63,9 @@ def test_the_harness_command_works_from_any_folder_and_uninstalling_leaves_nothi
     assert run(python, "-c", FINDS_OUR_TASKS, cwd=tmp_path, AHA_EVAL_NO_HOOK="1") == "False\n"
     folder = run(python.with_name("aha-eval"), "include-path", cwd=tmp_path).strip()
     assert (Path(folder) / "aha_kk_n5.yaml").exists()
-    ours = "import sys; print(*sorted(m for m in sys.modules if m.startswith(('aha', 'analyzer', 'lm_eval'))))"
+    ours = (
+        "import sys; print(*sorted(m for m in sys.modules if m.startswith(('aha', 'analyzer', 'lm_eval'))))"
+    )
     assert run(python, "-c", ours, cwd=tmp_path) == "aha_plugin aha_plugin.hook\n"
 
     run(python, "-m", "pip", "uninstall", "--yes", "aha-eval", cwd=tmp_path)

@@ -14,7 +14,11 @@ CHAT = (
     "{{ bos_token }}{% for m in messages %}<|{{ m.role }}|>{{ m.content }}</s>{% endfor %}"
     "{% if add_generation_prompt %}<|assistant|>{% endif %}"
 )
-HYBRID = CHAT + "{% if enable_thinking is defined and not enable_thinking %}<think></think>{% else %}<think>\n{% endif %}"
+HYBRID = (
+    CHAT
+    + "{% if enable_thinking is defined and not enable_thinking %}<think></think>"
+    + "{% else %}<think>\n{% endif %}"
+)
 
 EXPERTS = {"num_experts_per_tok": 2}
 WINDOWED = {"sliding_window": 12, "layer_types": ["sliding_attention", "full_attention"]}
@@ -84,7 +88,9 @@ def tiny_model(architecture="llama", seed=0, **overrides):
     }
     if architecture not in ("gpt2", "gpt_neox", "bloom", "mamba"):
         sizes["num_key_value_heads"] = 2
-    config = transformers.AutoConfig.for_model(architecture, **sizes | (PACKED | UNPACKED)[architecture] | overrides)
+    config = transformers.AutoConfig.for_model(
+        architecture, **sizes | (PACKED | UNPACKED)[architecture] | overrides
+    )
     torch.manual_seed(seed)
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     for parameter in list(model.parameters())[::2]:  # as from a 16-bit checkpoint, which has its own kernel

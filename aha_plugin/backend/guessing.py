@@ -25,7 +25,9 @@ class Guesser:
             self._restart()
         for token in written[len(self._tokens) - len(request.prompt) :]:
             self._follow(token)
-        count = min(self._copied // (2 + rows // ROWS_PER_CAUTION), LONGEST_GUESS, request.budget - len(written) - 1)
+        count = min(
+            self._copied // (2 + rows // ROWS_PER_CAUTION), LONGEST_GUESS, request.budget - len(written) - 1
+        )
         period = self._tokens[self._source : self._source + count]
         return (period * count)[:count]
 

@@ -93,9 +93,7 @@ def _template(target: Target, options: TaskOptions, system: str | None) -> Templ
         target.tokenizer, choice=options.template, thinking=thinking, system=system, variables=variables
     )
     if options.thinking is not None and template.thinking is None:
-        raise AhaError(
-            f"Leave out aha_thinking: this model's template ({template.name}) has only one mode."
-        )
+        raise AhaError(f"Leave out aha_thinking: this model's template ({template.name}) has only one mode.")
     if getattr(target.lm, "force_wait", 0) and template.thinking is False:
         raise AhaError("force_wait needs a model that thinks. Set aha_thinking to true in --metadata.")
     return replace(template, text=target.with_one_bos(template.text))

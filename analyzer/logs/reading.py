@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from analyzer.errors import AhaError
+from analyzer.logs import harness
 from analyzer.logs.copies import find_copies
 from analyzer.logs.discovery import Found, find_files, nothing_to_analyze
 from analyzer.logs.formats import FORMATS
@@ -58,6 +59,18 @@ class Logs:
             *symptoms.notices(),
             *(f"{_some(paths)}: {text}" for text, paths in concerned.items()),
         ]
+
+    def order(self, traces: Sequence[Trace]) -> list[int]:
+        """The indices of what `traces` gave, with each samples file sorted by doc.
+
+        The harness logs one process's docs after another's, and their number must not change a table.
+        """
+        order: list[int] = []
+        for described in self.inputs:
+            own = range(len(order), len(order) + described["responses"])
+            by_doc = described["format"] == harness.NAME
+            order += sorted(own, key=lambda i: (len(traces[i].id), traces[i].id)) if by_doc else own
+        return order
 
 
 def _some(paths: list[Path]) -> str:

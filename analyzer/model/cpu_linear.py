@@ -1,7 +1,7 @@
 """Faster float32 linear layers on x86 processors.
 
-With few tokens, a product spends its time reading the weights and rearranging them for its kernel. Both of the
-libraries that torch ships for this rearrange them once. FBGEMM also holds them in 16 bits, as nearly every
+With few tokens, a product spends its time reading the weights and rearranging them for its kernel. oneDNN and
+FBGEMM, which come with torch, rearrange them once. FBGEMM also holds them in 16 bits, as nearly every
 checkpoint does, and still multiplies and adds in float32.
 """
 
@@ -72,4 +72,6 @@ def _fbgemm(weight: Tensor, bias: Tensor | None) -> Packed | None:
 
 def _onednn(weight: Tensor, bias: Tensor | None) -> Packed:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_TOKENS)
-    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], ""), packed.to_dense
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(
+        inputs, packed, bias, "none", [], ""
+    ), packed.to_dense

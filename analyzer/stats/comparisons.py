@@ -57,7 +57,7 @@ def _remark(column: str, own: frozenset, others: list[frozenset]) -> str:
     if column == "puzzle":
         shared = own.intersection(*others)
         sizes = " or ".join(str(size) for size in sorted({len(other) for other in others}))
-        return f"{len(own)} puzzles (others: {sizes}; {len(shared)} in common)"
+        return f"{len(own)} puzzle{'s' * (len(own) != 1)} (others: {sizes}; {len(shared)} in common)"
     return f"{column} {_either(own)} (others: {_either(frozenset().union(*others))})"
 
 

@@ -13,7 +13,14 @@ from aha_plugin.cli import main
 from lm_eval_tasks import countdown
 from tests.tiny import HYBRID, save_tiny
 
-SMALL = ["--tasks", "aha_kk_n3,aha_kk_n4,aha_countdown_n3,aha_countdown_n4", "--limit", "3", "--max-tokens", "40"]
+SMALL = [
+    "--tasks",
+    "aha_kk_n3,aha_kk_n4,aha_countdown_n3,aha_countdown_n4",
+    "--limit",
+    "3",
+    "--max-tokens",
+    "40",
+]
 
 
 def test_run_writes_every_table_and_figure_and_a_rerun_adds_no_logs(tmp_path, capsys):
@@ -51,10 +58,29 @@ def test_two_processes_give_the_same_tables_as_one(tiny_folder, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
-    launch = ["--multi_gpu", "--num_processes", "2", "--main_process_ip", "127.0.0.1", "--main_process_port", port]
+    launch = [
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+        "--main_process_ip",
+        "127.0.0.1",
+        "--main_process_port",
+        port,
+    ]
     subprocess.run(
-        [sys.executable, "-m", "accelerate.commands.launch", *launch, "-m", "aha_plugin", *arguments, "-o", "two"],
-        env=os.environ | {"AHA_EVAL_CACHE": str(tmp_path / "another cache"), "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+        [
+            sys.executable,
+            "-m",
+            "accelerate.commands.launch",
+            *launch,
+            "-m",
+            "aha_plugin",
+            *arguments,
+            "-o",
+            "two",
+        ],
+        env=os.environ
+        | {"AHA_EVAL_CACHE": str(tmp_path / "another cache"), "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
         cwd=tmp_path,
         check=True,
     )
@@ -96,7 +122,9 @@ def test_a_dry_run_lists_the_papers_study_and_its_pairs_are_recognised(tmp_path,
     assert "3,200 a model and 25,600 in all" in printed
     assert not (tmp_path / "out").exists()
     models = [line.strip() for line in printed.splitlines() if line.startswith("  ")]
-    (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps({"model": m, "response": "So."}) for m in models))
+    (tmp_path / "rows.jsonl").write_text(
+        "\n".join(json.dumps({"model": m, "response": "So."}) for m in models)
+    )
     pairs = analyzer.analyze(tmp_path / "rows.jsonl").pairs
     assert pairs[["baseline", "model"]].values.ravel().tolist() == models
     assert len(models) == 8
@@ -104,7 +132,9 @@ def test_a_dry_run_lists_the_papers_study_and_its_pairs_are_recognised(tmp_path,
 
 def test_export_writes_the_train_split_and_overwrites_nothing(tmp_path):
     path = tmp_path / "train.jsonl"
-    assert main(["export", "aha_countdown_n12", "aha_kk", "--count", "2", "--seed", "3", "-o", str(path)]) == 0
+    assert (
+        main(["export", "aha_countdown_n12", "aha_kk", "--count", "2", "--seed", "3", "-o", str(path)]) == 0
+    )
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     assert len(rows) == 2 + 8 * 2
     assert countdown.generate(12, 2, "train", 3)[1].items() <= rows[1].items()

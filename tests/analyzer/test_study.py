@@ -44,7 +44,9 @@ def test_a_saved_study_loads_as_it_was(study, tmp_path):
     loaded = analyzer.load(tmp_path / "out")
     assert loaded.manifest == study.manifest
     for name in TABLES:
-        as_objects = [getattr(s, name).astype(object).where(getattr(s, name).notna(), None) for s in (study, loaded)]
+        as_objects = [
+            getattr(s, name).astype(object).where(getattr(s, name).notna(), None) for s in (study, loaded)
+        ]
         pd.testing.assert_frame_equal(*as_objects)
     assert loaded.traces.dtypes.equals(study.traces.dtypes)
     loaded.save(tmp_path / "again")
@@ -94,7 +96,9 @@ def test_further_cores_give_the_same_result_from_a_script_without_a_guard(tmp_pa
         "shared = analyzer.analyze('rows.jsonl')\n"
         "print(shared.traces.equals(alone.traces), shared.sentences.equals(alone.sentences))\n"
     )
-    result = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     assert result.stdout == "True True\n"
 
 

@@ -12,14 +12,18 @@ def scored(*tokens):
     """Token i has probability 1 / (i + 1), entropy i, P_A = (i + 1) / 100 and P_R = 0.01."""
     index = np.arange(len(tokens), dtype=np.float32)
     starts = np.cumsum([0, *map(len, tokens)])[:-1].astype(np.int32)
-    scores = TokenScores(starts, starts, -np.log1p(index), index, (index + 1) / 100, index * 0 + 0.01, index < 0)
+    scores = TokenScores(
+        starts, starts, -np.log1p(index), index, (index + 1) / 100, index * 0 + 0.01, index < 0
+    )
     response = "".join(tokens)
     return sentence_scores(response, measure_text(response), scores)
 
 
 def test_a_case_worked_on_paper():
     columns = scored("<think>", "\n", "Ok", "ay", ".", " Wait", ".\n", "</think>", "\n\n", "**", "So", "**")
-    assert columns["prob"] == pytest.approx([(1 / 3 + 1 / 4 + 1 / 5) / 3, (1 / 6 + 1 / 7) / 2, (1 / 10 + 1 / 11 + 1 / 12) / 3])
+    assert columns["prob"] == pytest.approx(
+        [(1 / 3 + 1 / 4 + 1 / 5) / 3, (1 / 6 + 1 / 7) / 2, (1 / 10 + 1 / 11 + 1 / 12) / 3]
+    )
     assert columns["logprob"][1] == pytest.approx(-math.log(42) / 2)
     assert columns["entropy"].tolist() == [2, 5, 9]
     assert columns["rasm"] == pytest.approx(np.log([3, 6, 10]))

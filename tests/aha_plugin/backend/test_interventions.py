@@ -21,7 +21,9 @@ def biased(model, tokenizer, texts, bias):
     head = model.get_output_embeddings()
     head.bias = torch.nn.Parameter(torch.zeros(head.out_features))
     with torch.no_grad():
-        head.bias[[token for text in texts for token in tokenizer.encode(text, add_special_tokens=False)]] = bias
+        head.bias[[token for text in texts for token in tokenizer.encode(text, add_special_tokens=False)]] = (
+            bias
+        )
     return model
 
 
@@ -59,7 +61,9 @@ def test_a_forbidden_word_may_still_be_the_end_of_another():
 @pytest.mark.parametrize("architecture", ["llama", "cohere"])
 def test_forcing_replaces_the_first_ends_of_thinking(architecture):
     tokenizer = tiny_tokenizer()
-    tokenizer.add_tokens(["</th", "ink>"])  # the tag takes two tokens, as it does for models trained from a base
+    tokenizer.add_tokens(
+        ["</th", "ink>"]
+    )  # the tag takes two tokens, as it does for models trained from a base
     model = biased(tiny_model(architecture), tokenizer, ["</th", "ink>", "\n"], 12.0)
     free, _ = generate(model, tokenizer, count=3)
     texts, recorded = generate(model, tokenizer, count=3, force_wait=2)

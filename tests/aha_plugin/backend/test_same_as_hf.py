@@ -41,7 +41,9 @@ def test_greedy_tokens_equal_hf(architecture, device, monkeypatch):
     monkeypatch.setattr(packed, "CPU_PASS_TOKENS", 20)  # prompts are read in several pieces
     model = tiny_model(architecture).to(device)
     assert packed.can_pack(model) == (architecture in PACKED)
-    texts, expected, ours, tokens = both(model, tiny_tokenizer(), PROMPTS, until=["ing", " a"], max_gen_toks=24)
+    texts, expected, ours, tokens = both(
+        model, tiny_tokenizer(), PROMPTS, until=["ing", " a"], max_gen_toks=24
+    )
     assert texts == expected
     for request, its_tokens in zip(ours, tokens, strict=True):
         (record,) = records(request)
@@ -81,7 +83,9 @@ def test_the_models_generation_config_applies_as_on_hf(config):
 
 
 def test_beam_search_is_left_to_transformers():
-    texts, expected, ours, _ = both(tiny_model(), tiny_tokenizer(), PROMPTS[:2], batch_size=1, num_beams=3, max_gen_toks=8)
+    texts, expected, ours, _ = both(
+        tiny_model(), tiny_tokenizer(), PROMPTS[:2], batch_size=1, num_beams=3, max_gen_toks=8
+    )
     assert texts == expected
     assert len(ours[0].args) == 2
 
@@ -98,7 +102,9 @@ def test_a_rotation_that_depends_on_length_is_not_batched():
 def test_think_end_token_strips_the_log_as_on_hf_but_the_record_keeps_all(as_id):
     model, tokenizer = tiny_model(), tiny_tokenizer()
     (whole,), _, (request,), _ = both(model, tokenizer, PROMPTS[:1], max_gen_toks=20)
-    token = next(t for t in records(request)[0].scores.ids.tolist()[3:] if tokenizer.decode(t).strip().isalpha())
+    token = next(
+        t for t in records(request)[0].scores.ids.tolist()[3:] if tokenizer.decode(t).strip().isalpha()
+    )
     options = {"think_end_token": token if as_id else tokenizer.decode(token)}
     texts, expected, (request,), _ = both(model, tokenizer, PROMPTS[:1], lm_options=options, max_gen_toks=20)
     assert texts == expected != [whole]
@@ -106,7 +112,9 @@ def test_think_end_token_strips_the_log_as_on_hf_but_the_record_keeps_all(as_id)
 
 
 def test_a_long_prompt_of_another_benchmark_is_cut_as_on_hf():
-    texts, expected, *_ = both(tiny_model(), tiny_tokenizer(), PROMPTS, lm_options={"max_length": 30}, max_gen_toks=10)
+    texts, expected, *_ = both(
+        tiny_model(), tiny_tokenizer(), PROMPTS, lm_options={"max_length": 30}, max_gen_toks=10
+    )
     assert texts == expected
 
 

@@ -16,7 +16,9 @@ def spell(ids):
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.lists(st.sampled_from(["Wait", " ", "\n", ".", "×", "你", "🙂", "é", " knight", "</s>"]), max_size=30))
+@given(
+    st.lists(st.sampled_from(["Wait", " ", "\n", ".", "×", "你", "🙂", "é", " knight", "</s>"]), max_size=30)
+)
 def test_offsets_are_those_of_the_tokenizer(pieces):
     text = "".join(pieces)
     ids, starts = encode_response(TOKENIZER, text)

@@ -49,7 +49,9 @@ def table(results, task="aha_kk_n3"):
 def test_a_chat_api_gets_the_whole_puzzle_as_one_message(apply_chat_template):
     results, received = run_chat(lambda p: chat_reply(answer_to(p)), apply_chat_template=apply_chat_template)
     assert [p["messages"] for p in received] == [[{"role": "user", "content": d["question"]}] for d in DOCS]
-    assert {(p["max_tokens"], p["temperature"], p["top_p"], *p["stop"]) for p in received} == {(8192, 0.6, 0.95)}
+    assert {(p["max_tokens"], p["temperature"], p["top_p"], *p["stop"]) for p in received} == {
+        (8192, 0.6, 0.95)
+    }
     assert table(results)["acc"] == 1
 
 
@@ -72,7 +74,13 @@ def test_completions_stop_when_the_window_is_only_assumed(tiny_folder):
 
 @pytest.mark.parametrize(
     "model_args",
-    [{}, {"add_bos_token": True}, {"tokenized_requests": False}, {"tokenizer_backend": None}, {"num_concurrent": 2}],
+    [
+        {},
+        {"add_bos_token": True},
+        {"tokenized_requests": False},
+        {"tokenizer_backend": None},
+        {"num_concurrent": 2},
+    ],
 )
 @pytest.mark.parametrize("apply_chat_template", [False, True])
 def test_completions_get_the_whole_puzzle_with_one_bos(tiny_folder, model_args, apply_chat_template):
@@ -80,7 +88,9 @@ def test_completions_get_the_whole_puzzle_with_one_bos(tiny_folder, model_args, 
     _, received = run_completions(tiny_folder, arguments, apply_chat_template=apply_chat_template)
     tokenizer = tiny_tokenizer()
     # A server tokenizes text itself, and then adds a BOS.
-    seen = [tokenizer.encode(p["prompt"]) if isinstance(p["prompt"], str) else p["prompt"][0] for p in received]
+    seen = [
+        tokenizer.encode(p["prompt"]) if isinstance(p["prompt"], str) else p["prompt"][0] for p in received
+    ]
     assert {*tokenizer.batch_decode(seen)} == {f"<s><|user|>{d['question']}</s><|assistant|>" for d in DOCS}
     assert all(700 < len(ids) + p["max_tokens"] <= 1000 for ids, p in zip(seen, received, strict=True))
 
@@ -110,7 +120,9 @@ def test_every_repeat_has_its_own_seed_and_grade(tmp_path):
 
 
 @pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
-def test_reasoning_in_a_field_of_its_own_is_graded_but_never_counted_as_no_reflection(field, tmp_path, caplog):
+def test_reasoning_in_a_field_of_its_own_is_graded_but_never_counted_as_no_reflection(
+    field, tmp_path, caplog
+):
     def reply(payload):
         if payload["messages"][0]["content"] == DOCS[1]["question"]:
             return chat_reply(None, "length", **{field: "Wait, so"})
@@ -129,7 +141,11 @@ def test_reasoning_in_a_field_of_its_own_is_graded_but_never_counted_as_no_refle
 def test_groups_aggregate_every_metric():
     def reply(payload):
         is_countdown = "target" in payload["messages"][0]["content"]
-        return chat_reply("Let me try. " + "It is 5. " * 300, "length") if is_countdown else chat_reply(answer_to(payload))
+        return (
+            chat_reply("Let me try. " + "It is 5. " * 300, "length")
+            if is_countdown
+            else chat_reply(answer_to(payload))
+        )
 
     results, received = run_chat(reply, tasks="aha")
     assert len(received) == 32
@@ -156,10 +172,14 @@ def test_a_seed_gives_fresh_puzzles_even_with_cached_requests(tmp_path, monkeypa
     monkeypatch.setattr("lm_eval.caching.cache.PATH", str(tmp_path))
     for seed in (0, 7):
         _, received = run_chat(lambda _: chat_reply("So."), metadata={"aha_seed": seed}, cache_requests=True)
-        assert received[0]["messages"][0]["content"] == knights_knaves.generate(3, 1, seed=seed)[0]["question"]
+        assert (
+            received[0]["messages"][0]["content"] == knights_knaves.generate(3, 1, seed=seed)[0]["question"]
+        )
 
 
-@pytest.mark.parametrize("metadata", [{"aha_sed": 1}, {"aha_seed": "one"}, {"aha_repeats": 0}, {"aha_thinking": "?"}])
+@pytest.mark.parametrize(
+    "metadata", [{"aha_sed": 1}, {"aha_seed": "one"}, {"aha_repeats": 0}, {"aha_thinking": "?"}]
+)
 def test_a_wrong_option_is_named(metadata):
     with pytest.raises(AhaError, match=f"{next(iter(metadata))}.* in --metadata"):
         run_chat(lambda _: chat_reply("So."), metadata=metadata)

@@ -39,13 +39,17 @@ def request_of(results, task="aha_kk_n3"):
 
 
 def run_ready(lm, **options):
-    manager = TaskManager(include_path=TASK_FOLDER, include_defaults=False, metadata=options.pop("metadata", {}))
+    manager = TaskManager(
+        include_path=TASK_FOLDER, include_defaults=False, metadata=options.pop("metadata", {})
+    )
     return lm_eval.simple_evaluate(lm, tasks=["aha_kk_n3"], task_manager=manager, limit=1, **options)
 
 
 @pytest.mark.parametrize("apply_chat_template", [False, True])
 def test_the_prompt_is_templated_once_with_one_bos(tiny_folder, generated, apply_chat_template):
-    evaluate("hf", {"pretrained": tiny_folder}, limit=1, gen_kwargs=SHORT, apply_chat_template=apply_chat_template)
+    evaluate(
+        "hf", {"pretrained": tiny_folder}, limit=1, gen_kwargs=SHORT, apply_chat_template=apply_chat_template
+    )
     assert tiny_tokenizer().decode(generated[0]["input_ids"][0]) == f"<s><|user|>{QUESTION}</s><|assistant|>"
 
 
@@ -90,7 +94,13 @@ def test_the_models_own_sampling_settings_are_switched_off(generated):
     model = tiny_model()
     model.generation_config.update(do_sample=True, top_k=20, repetition_penalty=1.1, no_repeat_ngram_size=2)
     results = run_ready(HFLM(model, tokenizer=tiny_tokenizer()), gen_kwargs=SHORT)
-    expected = {"temperature": 0.6, "top_p": 0.95, "top_k": 0, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
+    expected = {
+        "temperature": 0.6,
+        "top_p": 0.95,
+        "top_k": 0,
+        "repetition_penalty": 1.0,
+        "no_repeat_ngram_size": 0,
+    }
     assert expected.items() <= generated[0].items()
     assert expected.items() <= request_of(results)[1].items()
 
@@ -106,10 +116,14 @@ def test_thinking_on_and_off_count_as_two_models(tmp_path):
     folder = save_tiny(tmp_path / "hybrid", HYBRID)
     for thinking, ending in ((True, "<think>\n"), (False, "<think></think>")):
         metadata = {"aha_thinking": thinking}
-        results = evaluate("aha", {"pretrained": folder}, metadata=metadata, gen_kwargs=SHORT, logs=tmp_path / "logs")
+        results = evaluate(
+            "aha", {"pretrained": folder}, metadata=metadata, gen_kwargs=SHORT, logs=tmp_path / "logs"
+        )
         assert request_of(results)[0].endswith(ending)
     pairs = analyzer.analyze(tmp_path / "logs").pairs
-    assert pairs[["baseline", "model"]].values.tolist() == [[f"{folder} [thinking off]", f"{folder} [thinking on]"]]
+    assert pairs[["baseline", "model"]].values.tolist() == [
+        [f"{folder} [thinking off]", f"{folder} [thinking on]"]
+    ]
 
 
 @pytest.mark.parametrize(("backend", "known"), [("hf", False), ("aha", True)])

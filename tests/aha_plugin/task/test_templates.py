@@ -12,7 +12,9 @@ LLAMA = "<|start_header_id|>{{ messages[-1].content }}"
 def template(own, added=(), **options):
     tokenizer = tiny_tokenizer(own)
     tokenizer.add_tokens(list(added))
-    return choose_template(tokenizer, **{"choice": "auto", "thinking": None, "system": None, "variables": {}} | options)
+    return choose_template(
+        tokenizer, **{"choice": "auto", "thinking": None, "system": None, "variables": {}} | options
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,9 @@ def test_the_mode_of_a_hybrid_model_is_known(asked, mode):
 
 
 def test_a_system_instruction_is_kept():
-    assert template(CHATML, ["<|object_ref_start|>"], system="Be brief.").text.startswith("<|im_start|>system\nBe")
+    assert template(CHATML, ["<|object_ref_start|>"], system="Be brief.").text.startswith(
+        "<|im_start|>system\nBe"
+    )
     assert template(None, system="Be brief.").fill("Q") == "Be brief.\n\nQ\n\n"
 
 

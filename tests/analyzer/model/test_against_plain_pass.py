@@ -21,7 +21,12 @@ RESPONSES = [
     ["Okay, 6 × 7 = 42.", " Wait, is that right?\n\n", "So the café has 42 €.\n", "**Yes** 🙂"],
     ["等等，让我想想。\n", "Hmm.", " Therefore x ≥ 3."],
 ]
-QUESTIONS = ["Why?", "What is 6 × 7 at the café?", "Is Zoë a knight?", "Count from 1 to 3, slowly and with care."]
+QUESTIONS = [
+    "Why?",
+    "What is 6 × 7 at the café?",
+    "Is Zoë a knight?",
+    "Count from 1 to 3, slowly and with care.",
+]
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
@@ -57,7 +62,10 @@ def plain_sentence_scores(model, tokenizer, prompt, sentences, shift=0):
         own = [i for i, (at, _) in enumerate(encoded.offset_mapping) if start <= at < start + len(sentence)]
         prob = np.mean([float(probs[len(prompt_ids) + i - 1, encoded.input_ids[i]]) for i in own])
         before = probs[len(prompt_ids) + own[0] - 1 + shift]
-        yield prob, math.log((mass(before, PAPER_LISTS.aha) + 1e-10) / (mass(before, PAPER_LISTS.reasoning) + 1e-10))
+        yield (
+            prob,
+            math.log((mass(before, PAPER_LISTS.aha) + 1e-10) / (mass(before, PAPER_LISTS.reasoning) + 1e-10)),
+        )
         start += len(sentence)
 
 
@@ -74,8 +82,12 @@ def test_sentence_probability_and_rasm(smol, number):
 
 def test_silhouettes(smol):
     rows, study, model, tokenizer = smol
-    outputs = [model(**tokenizer(row["prompt"], return_tensors="pt"), output_hidden_states=True) for row in rows]
-    states = np.array([[layer[0, -1].double().numpy() for layer in output.hidden_states] for output in outputs])
+    outputs = [
+        model(**tokenizer(row["prompt"], return_tensors="pt"), output_hidden_states=True) for row in rows
+    ]
+    states = np.array(
+        [[layer[0, -1].double().numpy() for layer in output.hidden_states] for output in outputs]
+    )
     levels = [row["level"] for row in rows]
     expected = [
         silhouette_score(PCA(2, svd_solver="full").fit_transform(states[:, layer])[:, 1:], levels)
@@ -103,6 +115,8 @@ def test_logits_and_states_of_each_architecture(architecture, device, monkeypatc
     states = dict(last_states(model, sequences))
     for index, tokens in enumerate(sequences):
         plain = model(torch.tensor([tokens], device=device), output_hidden_states=True)
-        torch.testing.assert_close(torch.cat(pieces[index]), plain.logits[0, firsts[index] :], atol=1e-3, rtol=0)
+        torch.testing.assert_close(
+            torch.cat(pieces[index]), plain.logits[0, firsts[index] :], atol=1e-3, rtol=0
+        )
         expected = torch.stack([layer[0, -1].cpu() for layer in plain.hidden_states])
         torch.testing.assert_close(states[index], expected, atol=1e-3, rtol=1e-4)

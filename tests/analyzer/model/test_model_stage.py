@@ -54,23 +54,31 @@ def test_recorded_and_replayed_scores_agree(logs, tmp_path):
 
 def test_hidden_states_read_the_train_split_in_the_runs_template(logs, monkeypatch):
     seen, original = [], worker.last_states
-    monkeypatch.setattr(worker, "last_states", lambda m, prompts: original(m, seen.extend(prompts) or prompts))
+    monkeypatch.setattr(
+        worker, "last_states", lambda m, prompts: original(m, seen.extend(prompts) or prompts)
+    )
     study = analyzer.analyze(logs, load_models=True, latent_count=3)
     docs = [doc for n in (3, 5) for doc in countdown.generate(n, 3, "train")]
-    assert tiny_tokenizer().batch_decode(seen) == [f"<s><|user|>{d['question']}</s><|assistant|>" for d in docs]
+    assert tiny_tokenizer().batch_decode(seen) == [
+        f"<s><|user|>{d['question']}</s><|assistant|>" for d in docs
+    ]
     assert set(study.latent["task"]) == {"all", "countdown"}
 
 
 def test_a_second_analysis_loads_no_model_until_the_weights_change(tmp_path):
     folder = save_tiny(tmp_path / "model")
-    rows = [{"model": folder, "level": n % 2, "prompt": f"Case {n}", "response": "So. Wait."} for n in range(6)]
+    rows = [
+        {"model": folder, "level": n % 2, "prompt": f"Case {n}", "response": "So. Wait."} for n in range(6)
+    ]
     path = write_rows(tmp_path / "rows.jsonl", *rows)
     first = analyzer.analyze(path, load_models=True)
     script = (
         f"import analyzer, sys; study = analyzer.analyze({str(path)!r}, load_models=True);"
         "print(study.traces['rasm'].sum(), len(study.latent), 'torch' in sys.modules)"
     )
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
     assert printed.split() == [str(first.traces["rasm"].sum()), str(len(first.latent)), "False"]
     save_tiny(folder, seed=1)
     assert analyzer.analyze(path, load_models=True).traces["rasm"].sum() != first.traces["rasm"].sum()
