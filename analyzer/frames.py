@@ -85,7 +85,7 @@ def sentence_frame(traces: pd.DataFrame, measurements: Sequence[Measurement]) ->
     labels = {"model": "category", "task": "category", "level": "Int64", "id": "category", "repeat": "int32"}
     columns |= {name: traces[name].astype(kind).array.take(owner) for name, kind in labels.items()}
     for name, (kind, blank) in SENTENCE_COLUMNS.items():
-        values = np.full(len(owner), blank, dtype=kind)
+        values: np.ndarray = np.full(len(owner), blank, dtype=kind)
         for measurement, end, count in zip(measurements, counts.cumsum(), counts, strict=True):
             if name in measurement.sentences:
                 values[end - count : end] = measurement.sentences.pop(name)

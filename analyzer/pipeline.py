@@ -20,7 +20,7 @@ from analyzer.store import Store
 from analyzer.study import Study
 from analyzer.text.word_lists import PAPER_LISTS, WordLists
 from analyzer.trace import Trace
-from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
+from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags, with_tags
 
 PathLike = str | os.PathLike[str]
 
@@ -47,8 +47,8 @@ def analyze(
     if latent_count is not None and latent_count < 0:
         raise AhaError("--latent-count cannot be negative.")
     words = WordLists.from_file(os.fspath(word_lists)) if word_lists else PAPER_LISTS
-    tags = _with_own_tags(think_tags)
-    logs = open_logs(paths, fields=fields, tags=tags)
+    logs = open_logs(paths, fields=fields, tags=_with_own_tags(think_tags))
+    tags = logs.tags
     traces, measurements = _read_and_measure(logs, words, tags, keep_tokens=load_models)
     notices, passes, latent_parts = list(logs.notices), {}, [empty_tables()]
 
@@ -74,6 +74,7 @@ def analyze(
     else:
         notices += _other_word_lists(traces, words)
 
+    notices += _nothing_forced(logs, traces, measurements)
     frames = {"models": model_frame(logs.runs.values()), "traces": trace_frame(measurements)}
     frames |= {
         "responses": response_frame(traces),
@@ -81,19 +82,21 @@ def analyze(
     }
     for name, parts in zip(("latent", "projections"), zip(*latent_parts, strict=True), strict=True):
         frames[name] = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    settings = {"load_models": load_models, "latent_count": latent_count, "fields": dict(fields or {})}
+    settings: dict[str, object] = {
+        "load_models": load_models,
+        "latent_count": latent_count,
+        "fields": dict(fields or {}),
+    }
     settings |= {"pairs": [list(pair) for pair in pairs], "think_tags": [list(pair) for pair in tags]}
     manifest = make_manifest(logs, words, settings=settings, passes=passes, notices=notices)
     return Study(**frames, **compute_tables(**frames, pairs=pairs), manifest=manifest)
 
 
 def _with_own_tags(own: tuple[str, str] | None) -> ThinkTags:
-    if own is None:
-        return THINK_TAGS
-    opening, closing = own
-    if not opening.strip() or not closing.strip() or opening == closing:
-        raise AhaError("--think-tags takes an opening and a closing tag, which must differ.")
-    return ((opening, closing), *THINK_TAGS)
+    try:
+        return with_tags(*own) if own else THINK_TAGS
+    except ValueError as error:
+        raise AhaError(f"--think-tags: {error}.") from error
 
 
 def _read_and_measure(
@@ -121,4 +124,14 @@ def _other_word_lists(traces: Sequence[Trace], words: WordLists) -> list[str]:
         f"{model}: {count} response(s) were recorded with other word lists, so their RASM is empty. "
         "--load-models computes it."
         for model, count in counts.items()
+    ]
+
+
+def _nothing_forced(logs: Logs, traces: Sequence[Trace], measurements: Sequence[Measurement]) -> list[str]:
+    pairs = zip(traces, measurements, strict=True)
+    forced = {trace.model for trace, measurement in pairs if measurement.sentences["forced"].any()}
+    return [
+        f'{run.name}: no response closed its thinking within the budget, so "Wait" was never forced.'
+        for run in logs.runs.values()
+        if run.settings.get("force_wait") and run.name not in forced
     ]

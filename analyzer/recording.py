@@ -6,7 +6,7 @@ one more, so it appears as `arguments.gen_args_0.arg_2`, and the samples file is
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -61,15 +61,14 @@ class Record:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
         scores = TokenScores.from_bytes(base64.b64decode(stored["scores"])) if "scores" in stored else None
-        return cls(**stored | {"scores": scores})
+        return replace(cls(**stored), scores=scores)
 
 
 @dataclass(frozen=True)
 class Recording:
     """The records of one request, one per repeat, and the settings that only we know of.
 
-    `settings` may hold `template`, `thinking`, `puzzle_seed`, `max_tokens` (the budget asked for, before it
-    was fitted to the window), `forbid_reflection`, `force_wait` and `dtype`.
+    docs/method/tokens.md lists the settings. `max_tokens` is the budget before it was fitted to the window.
     """
 
     records: Sequence[Record]

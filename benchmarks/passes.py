@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from analyzer.model.jobs import Prompt, Replay
+from benchmarks.limits import product_seconds
 from benchmarks.text import reasoning
 from benchmarks.timing import MODELS, Row, in_own_process, peak_gb, seconds
 from lm_eval_tasks import FAMILIES, LEVELS
 
-# Responses, and the characters in each; a token is about 2.7 characters of this text.
-SCORING = {"135M": [(8, 1_000), (1, 11_000)], "360M": [(6, 1_000), (1, 11_000)]}
-PROMPTS_PER_LEVEL = {"135M": 4, "360M": 2}
+# Responses, and the characters in each.
+SCORING = {"135M": [(8, 1_000), (1, 10_000)], "360M": [(4, 1_000), (1, 10_000)]}
+PROMPTS_PER_LEVEL = {"135M": 2, "360M": 1}
 BATCH_SIZES = (1, 8)
 
 
@@ -20,10 +21,10 @@ def measure() -> Iterator[Row]:
             results = {
                 scorer: in_own_process(_time_scoring, name, scorer, count, length)[0] for scorer in SCORERS
             }
-            ours, our_memory, tokens = results.pop("ours")
+            ours, our_memory, tokens, floor = results.pop("ours")
             best = min(results, key=lambda scorer: results[scorer][0])
-            baseline, memory, _ = results[best]
-            note = f"{our_memory:.1f} against {memory:.1f} GB beyond the loaded model"
+            baseline, memory, *_ = results[best]
+            note = f"{our_memory:.1f} against {memory:.1f} GB beyond the model; products alone {floor:.1f} s"
             yield Row(f"Score, {size}", f"{count} × {tokens:,} tokens", ours, baseline, best, 1.5, note)
         times, _ = in_own_process(_time_hidden_states, name, PROMPTS_PER_LEVEL[size])
         ours, best = times.pop("ours"), min(times, key=times.__getitem__)
@@ -51,13 +52,20 @@ def _load(name: str, per_level: int) -> tuple[Any, Any, Any, list[str]]:
     return Worker(name, model, tokenizer, PAPER_LISTS), model, tokenizer, prompts
 
 
-def _time_scoring(name: str, scorer: str, count: int, length: int) -> tuple[float, float, int]:
-    """Seconds, the memory that scoring added, and the tokens in a response."""
+def _time_scoring(name: str, scorer: str, count: int, length: int) -> tuple[float, float, int, float]:
+    """Seconds, the memory that scoring added, the tokens in a response, and the least time they could take."""
     worker, model, tokenizer, prompts = _load(name, per_level=1)
     pairs = [(prompt, reasoning(length, seed)) for seed, prompt in enumerate(prompts[:count])]
     before = peak_gb()
     taken = seconds(lambda: SCORERS[scorer](worker, model, tokenizer, pairs))
-    return taken, peak_gb() - before, len(tokenizer.encode(pairs[0][1]))
+    added, lengths = peak_gb() - before, [len(tokenizer.encode(response)) for _, response in pairs]
+    tokens, attended = sum(lengths), sum(length**2 // 2 for length in lengths)
+    return (
+        taken,
+        added,
+        tokens // count,
+        product_seconds(model, tokens=tokens, predicted=tokens, attended=attended),
+    )
 
 
 def _ours(worker: Any, model: Any, tokenizer: Any, pairs: list[tuple[str, str]]) -> None:

@@ -45,6 +45,13 @@ class Marker(NamedTuple):
     kind: MarkerKind
 
 
+def with_tags(opening: str, closing: str, others: ThinkTags = THINK_TAGS) -> ThinkTags:
+    """A user's own pair of tags besides the others. ValueError if they could not mark anything."""
+    tags = tuple(dict.fromkeys([(opening, closing), *others]))
+    _spellings(tags)
+    return tags
+
+
 def opens_thinking(prompt: str, tags: ThinkTags = THINK_TAGS) -> bool:
     """Whether the prompt ends with an opening tag, so that the response starts inside it."""
     return prompt.rstrip().endswith(tuple(opening.rstrip() for opening, _ in tags))

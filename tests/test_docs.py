@@ -22,7 +22,13 @@ def test_commands_and_examples_run(tiny_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The figures have their own tests, and would take most of this one's time.
     monkeypatch.setattr("analyzer.report.files.render_files", lambda _: {})
-    evaluate("hf", {"pretrained": tiny_folder}, ["aha_kk_n3", "aha_kk_n4"], logs="logs", gen_kwargs="max_gen_toks=30")
+    evaluate(
+        "hf",
+        {"pretrained": tiny_folder},
+        ["aha_kk_n3", "aha_kk_n4"],
+        logs="logs",
+        gen_kwargs="max_gen_toks=30",
+    )
     Path("mine.jsonl").write_text('{"output": "Wait."}')
     lines = [line for block in blocks("sh") for line in block.splitlines() if line.startswith("aha-eval ")]
     commands = [shlex.split(line.replace("MODEL", tiny_folder), comments=True)[1:] for line in lines]

@@ -1,6 +1,5 @@
 """How many responses to write at once, and what to do when that was too many."""
 
-import gc
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from aha_plugin.backend import continuous, padded
 from aha_plugin.backend.response import Response
 from aha_plugin.backend.writer import Writer
 from analyzer.errors import AhaError
-from analyzer.model.hardware import free_bytes, is_out_of_memory
+from analyzer.model.hardware import free_bytes, is_out_of_memory, release_memory
 from analyzer.model.packed import cache_bytes_per_token, can_pack
 
 logger = logging.getLogger("lm_eval.aha")
@@ -53,4 +52,4 @@ def write_all(model: Any, responses: Sequence[Response], writer: Writer, size: i
                 ) from error
             size //= 2
             logger.warning("Memory ran out; going on with %d responses at a time.", size)
-        gc.collect()
+        release_memory()

@@ -42,7 +42,7 @@ def generate(model: Any, responses: Sequence[Response], writer: Writer, size: in
     waiting = deque(responses)
     cache = SlotCache(size, max(len(r.request.prompt) + r.request.budget for r in responses))
     slots: list[_Slot] = []
-    with packed_attention(model), prepacked_weights(model):
+    with packed_attention(model), prepacked_weights(model, few_tokens=True):
         while (running := sum(slot.response.finish_reason is None for slot in slots)) or waiting:
             if (size if waiting else len(slots)) - running >= max(len(slots) * REFILL_SHARE, 1):
                 slots = _close_gaps(slots, cache)
@@ -77,7 +77,7 @@ def _run_pass(
             guess = feed.tokens[len(response) - feed.start :]
             ready.append(_Ready(response, guess, len(keep)))
             keep += range(fed - len(guess) - 1, fed)
-    logits = forward(model, cache, steps, chunks, logits_to_keep=torch.tensor(keep).long()).logits[0]
+    logits = forward(model, cache, steps, chunks, logits_to_keep=keep).logits[0]
     _write(ready, logits, writer)
     for slot in slots:
         # Drops what was guessed wrongly, or taken back by an intervention.

@@ -8,6 +8,7 @@ from torch import Tensor
 from analyzer.store import key_of
 
 SAMPLED_VALUES = 256
+PROBE_TOKENS = 8
 # Summing widens the integers, so a large tensor is summed a piece at a time.
 PIECE = 2**22
 
@@ -17,18 +18,19 @@ def fingerprint(model: Any, tokenizer: Any) -> str:
     weights = [
         (name, _digest(tensor)) for name, tensor in model.state_dict().items() if torch.is_tensor(tensor)
     ]
-    adapters = [repr(sorted(map(str, getattr(model, "active_adapters", ()))))] if _has_adapters(model) else []
     scaling = [
         module.scaling for module in model.modules() if isinstance(getattr(module, "scaling", 0), dict)
     ]
     config = {key: value for key, value in model.config.to_dict().items() if key != "_name_or_path"}
     # Weights that accelerate keeps on disk cannot be read here.
     offloaded = model.name_or_path if any(parameter.is_meta for parameter in model.parameters()) else None
-    return key_of(weights, adapters, scaling, repr(config), offloaded, sorted(tokenizer.get_vocab().items()))
+    return key_of(weights, scaling, repr(config), offloaded, sorted(tokenizer.get_vocab().items()))
 
 
-def _has_adapters(model: Any) -> bool:
-    return isinstance(getattr(model, "active_adapters", None), list)
+def behaviour(model: Any) -> tuple[object, ...]:
+    """For a model that a caller made, which may have hooks or a choice of adapters that no weight shows."""
+    with torch.inference_mode():
+        return _digest(model(torch.arange(PROBE_TOKENS, device=model.device)[None]).logits)
 
 
 def _digest(tensor: Tensor) -> tuple[object, ...]:

@@ -10,11 +10,13 @@ from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
 
+from aha_plugin.backend.fingerprint import behaviour, fingerprint
 from aha_plugin.backend.response import Request
 from aha_plugin.backend.sampling import Sampling
 from aha_plugin.backend.session import Finished, Job, answer
 from aha_plugin.generation_config import DEFAULT_TOP_K, NEUTRAL, set_by_model
 from analyzer.errors import AhaError
+from analyzer.logs.harness.settings import BUDGET_NAMES, HARNESS_DEFAULT_BUDGET
 from analyzer.model import processes
 from analyzer.model.hardware import best_device, best_dtype, pick_device
 from analyzer.model.loading import repaired
@@ -50,6 +52,8 @@ class AhaLM(HFLM):
     ) -> None:
         if not isinstance(forbid_reflection, bool) or not isinstance(force_wait, int) or force_wait < 0:
             raise AhaError("In --model_args, forbid_reflection is true or false, and force_wait is a count.")
+        budgets = [hf_arguments.pop(name) for name in BUDGET_NAMES if name in hf_arguments]
+        self._max_gen_toks = budgets[0] if budgets else HARNESS_DEFAULT_BUDGET
         self._seed, self._largest_batch = seed, max_batch_size
         self._forbid_reflection, self.force_wait = forbid_reflection, int(force_wait)
         self.words = WordLists.from_file(word_lists) if word_lists else PAPER_LISTS
@@ -63,6 +67,10 @@ class AhaLM(HFLM):
         if hasattr(self, "accelerator"):
             # `hf` shares work only between GPUs, and numbers the processes of each machine from zero.
             self._rank, self._world_size = self.accelerator.process_index, self.accelerator.num_processes
+
+    @property
+    def max_gen_toks(self) -> int:
+        return self._max_gen_toks
 
     def _create_tokenizer(self, *arguments: Any, **options: Any) -> None:
         super()._create_tokenizer(*arguments, **options)
@@ -83,6 +91,7 @@ class AhaLM(HFLM):
                     self.model,
                     self.tokenizer,
                     [job for job in jobs if job is not None],
+                    identity=self._identity(),
                     words=self.words,
                     forbid_reflection=self._forbid_reflection,
                     choose_size=self._batch_size_for,
@@ -101,6 +110,11 @@ class AhaLM(HFLM):
             self.cache_hook.add_partial("generate_until", request.args[:2], text)
         self._attach(requests, records)
         return texts
+
+    def _identity(self) -> tuple[object, ...]:
+        made_by_caller = not isinstance(self.pretrained, str) and self.backend == "causal"
+        probe = behaviour(self.model) if made_by_caller else None
+        return fingerprint(self.model, self.tokenizer), self.mixed_precision_dtype, probe
 
     def _jobs(self, requests: list[Instance]) -> list[Job | None]:
         """None for a request whose settings, such as beam search, only transformers implements."""

@@ -9,6 +9,7 @@ from typing import Any
 from aha_plugin.backend.interventions import FORCED_WORD
 from aha_plugin.backend.spelling import Spelling
 from analyzer.model.token_scores import token_scores
+from analyzer.model.tokenization import encode_response
 from analyzer.recording import TokenScores
 from lm_eval_tasks.thinking import THINK_TAGS
 
@@ -92,6 +93,6 @@ class Response:
         for token in kept:
             self.spelling.append(token)
         space = " " if self.spelling.text[-1:].strip() else ""
-        self.to_force = self._tokenizer.encode(space + FORCED_WORD, add_special_tokens=False)
+        self.to_force, _ = encode_response(self._tokenizer, space + FORCED_WORD, after=self.spelling.text)
         self._waits_left -= 1
         return True

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from aha_plugin.backend.batching import automatic_size, write_all
-from aha_plugin.backend.fingerprint import fingerprint
 from aha_plugin.backend.interventions import ForbiddenWords
 from aha_plugin.backend.response import Request, Response
 from aha_plugin.backend.sampling import Sampling
@@ -41,14 +40,15 @@ def answer(
     tokenizer: Any,
     jobs: Sequence[Job],
     *,
+    identity: object,
     words: WordLists,
     forbid_reflection: bool,
     choose_size: Callable[[int], int],
 ) -> list[Finished]:
-    """`choose_size` is given the batch size that suits the device, and returns the one to use."""
+    """`identity` tells this model from any other. `choose_size` may change the automatic batch size."""
     store = Store()
     forbidden_words = words.reflection if forbid_reflection else ()
-    context = key_of(fingerprint(model, tokenizer), words.fingerprint, forbidden_words)
+    context = key_of(identity, words.fingerprint, forbidden_words)
     keys = {job: key_of(context, vars(job[0]), vars(job[1])) for job in jobs}
     finished = {job: Finished.from_bytes(data) for job, key in keys.items() if (data := store.get(key))}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from lm_eval.utils import simple_parse_args_string
 
+from aha_plugin.task.options import TaskOptions
 from analyzer.errors import AhaError
 
 # The paper's Figure 2: each no-aha model, followed by its aha model.
@@ -23,8 +24,9 @@ MODES: dict[str | None, list[bool | None]] = {
     "both": [False, True],
 }
 TRANSFORMERS_BACKENDS = ("aha", "hf", "hf-auto", "huggingface")
+ENGINE_SEEDS = {"vllm": "seed", "sglang": "random_seed"}
 # The back ends that hold the model in this process, under a name that the analyzer can load too.
-LOCAL_BACKENDS = (*TRANSFORMERS_BACKENDS, "vllm", "sglang")
+LOCAL_BACKENDS = (*TRANSFORMERS_BACKENDS, *ENGINE_SEEDS)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def plan_evaluations(options: Namespace) -> list[Evaluation]:
     if interventions and options.backend != "aha":
         raise AhaError("--forbid-reflection and --force-wait need --backend aha.")
 
+    TaskOptions.from_metadata(_metadata(None, options))  # refuses a bad value before any model is loaded
     modes = MODES[options.thinking]
     evaluations = []
     for model in models:
@@ -71,11 +74,12 @@ def _model_args(model: str, options: Namespace) -> dict[str, Any]:
         "trust_remote_code": options.trust_remote_code,
         "word_lists": options.backend == "aha" and options.word_lists and str(options.word_lists),
     }
-    if options.backend not in TRANSFORMERS_BACKENDS:
-        arguments["seed"] = options.seed
-    elif options.device_map:
+    if options.backend in TRANSFORMERS_BACKENDS and options.device_map:
         arguments |= {"parallelize": True, "device_map": options.device_map}
-    given = {name: value for name, value in arguments.items() if value or name == "seed"}
+    given = {name: value for name, value in arguments.items() if value}
+    if seed_name := ENGINE_SEEDS.get(options.backend):
+        # The harness's sglang back end trusts remote code unless it is told not to.
+        given |= {seed_name: options.seed, "trust_remote_code": options.trust_remote_code}
     return given | simple_parse_args_string(options.model_args)
 
 

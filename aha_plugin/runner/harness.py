@@ -1,6 +1,5 @@
 """One run of the harness, from loading the model to the logs on disk."""
 
-import gc
 import logging
 from argparse import Namespace
 from pathlib import Path
@@ -12,13 +11,14 @@ from lm_eval.api.registry import get_model
 from lm_eval.utils import simple_parse_args_string
 
 from aha_plugin.hook import register_backend
-from aha_plugin.runner.evaluations import TRANSFORMERS_BACKENDS, Evaluation
+from aha_plugin.runner.evaluations import ENGINE_SEEDS, TRANSFORMERS_BACKENDS, Evaluation
 from aha_plugin.runner.saving import save_logs
 from aha_plugin.runner.tasks import Tasks
 from analyzer.errors import AhaError
 from analyzer.model import processes
-from analyzer.model.hardware import pick_device
+from analyzer.model.hardware import pick_device, release_memory
 from analyzer.model.loading import cannot_load
+from analyzer.model.tokenization import thinking_variables
 
 
 def evaluate(evaluation: Evaluation, tasks: Tasks, options: Namespace) -> list[Path]:
@@ -26,27 +26,39 @@ def evaluate(evaluation: Evaluation, tasks: Tasks, options: Namespace) -> list[P
     # Its warnings are about flags that this command does not have.
     logging.getLogger("lm_eval.evaluator").setLevel(logging.ERROR)
     datasets.disable_progress_bars()
+    results, template = _simple_evaluate(_load(evaluation, options), evaluation, tasks, options)
+    release_memory()
+    paths = save_logs(results, options.backend, template, options.output / "logs") if results else []
+    return processes.gather(paths, options.device)
+
+
+def _simple_evaluate(
+    lm: Any, evaluation: Evaluation, tasks: Tasks, options: Namespace
+) -> tuple[dict[str, Any] | None, str | None]:
+    """The results, and the chat template that other tasks than ours got. Ours write their own prompts."""
     gen_kwargs = simple_parse_args_string(options.gen_kwargs)
     if options.max_tokens:
         gen_kwargs["max_gen_toks"] = options.max_tokens
-    lm = _load(evaluation, options)
-    results = lm_eval.simple_evaluate(
-        model=lm,
-        model_args=evaluation.model_args,
-        tasks=list(tasks.members),
-        task_manager=tasks.manager(evaluation.model_args | evaluation.metadata),
-        limit=options.limit,
-        gen_kwargs=gen_kwargs or None,
-        # Our tasks write their own prompts; this is for the others.
-        apply_chat_template=(chat := not tasks.all_ours and _is_chat_model(lm)),
-        fewshot_as_multiturn=chat,
-        torch_random_seed=options.seed,
-    )
-    template = lm.chat_template(True) if chat else None
-    del lm
-    gc.collect()  # the next model needs the memory
-    paths = save_logs(results, options.backend, template, options.output / "logs") if results else []
-    return processes.gather(paths, options.device)
+    chat = not tasks.all_ours and _is_chat_model(lm)
+    if chat and (thinking := evaluation.metadata.get("aha_thinking")) is not None:
+        if options.backend not in TRANSFORMERS_BACKENDS:
+            raise AhaError("With other tasks than ours, --thinking needs --backend aha or hf.")
+        lm.chat_template_args |= thinking_variables(thinking)
+    try:
+        results = lm_eval.simple_evaluate(
+            model=lm,
+            model_args=evaluation.model_args,
+            tasks=list(tasks.members),
+            task_manager=tasks.manager(evaluation.model_args | evaluation.metadata),
+            limit=options.limit,
+            gen_kwargs=gen_kwargs or None,
+            apply_chat_template=chat,
+            fewshot_as_multiturn=chat,
+            torch_random_seed=options.seed,
+        )
+    except (OSError, ValueError) as error:  # a server that is down, a data set or a setting that is unknown
+        raise AhaError(f"The harness stopped on {evaluation.title}: {error}") from error
+    return results, lm.chat_template(True) if chat else None
 
 
 def _load(evaluation: Evaluation, options: Namespace) -> Any:
@@ -56,6 +68,8 @@ def _load(evaluation: Evaluation, options: Namespace) -> Any:
     except (ValueError, ImportError) as error:
         raise AhaError(f"Cannot use --backend {options.backend}: {error}") from error
     placement = {"batch_size": options.batch_size, "device": options.device}
+    if options.backend in ENGINE_SEEDS:
+        placement["batch_size"] = options.batch_size or "auto"  # or they would take one request at a time
     if options.backend in TRANSFORMERS_BACKENDS:
         placement["device"] = str(pick_device(options.device))
     try:

@@ -1,7 +1,6 @@
 """Saving a run's logs as the harness does, but whole or not at all, once, and without secrets."""
 
 import filecmp
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,32 @@ from typing import Any
 from lm_eval.loggers import EvaluationTracker
 
 from analyzer.errors import AhaError
+from analyzer.logs.harness.settings import MODEL_ARGUMENTS, public
 
-# The harness copies --model_args into its results in several places.
-_SECRET_KEY = re.compile(r"(hf_|auth_|access_|use_auth_)?token|.*(api_?key|secret|password)|headers?", re.I)
-_URL_SECRETS = re.compile(r"(?<=://)[^/@\s]*@|\?.*")
+# Secrets go by names that nobody can list, so of the texts in --model_args only these are logged.
+PUBLIC_ARGUMENTS = {
+    *MODEL_ARGUMENTS,
+    *(
+        "pretrained",
+        "model",
+        "peft",
+        "delta",
+        "lora_local_path",
+        "tokenizer",
+        "tokenizer_backend",
+        "base_url",
+    ),
+    *("dtype", "device_map", "attn_implementation", "chat_template_args", "word_lists"),
+}
 
 
 def save_logs(results: dict[str, Any], backend: str, chat_template: str | None, logs: Path) -> list[Path]:
     samples = results.pop("samples")
-    results = _without_secrets(results)
+    # The harness copies the arguments into each task's metadata.
+    arguments = results["config"]["model_args"] = dict(results["config"]["model_args"])
+    names = list(arguments)
+    for copy in (arguments, *(config.get("metadata") or {} for config in results["configs"].values())):
+        _drop_secrets(copy, names)
     results["config"]["model"] = backend
     try:
         logs.mkdir(parents=True, exist_ok=True)
@@ -64,10 +80,10 @@ def _move_in(written: list[Path], folder: Path, stamp: str) -> list[Path]:
     return [path.replace(folder / path.name) for path in samples]
 
 
-def _without_secrets(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    kept = {key: item for key, item in value.items() if not _SECRET_KEY.fullmatch(str(key))}
-    if isinstance(kept.get("base_url"), str):
-        kept["base_url"] = _URL_SECRETS.sub("", kept["base_url"])
-    return {key: _without_secrets(item) for key, item in kept.items()}
+def _drop_secrets(arguments: dict[str, Any], names: list[str]) -> None:
+    for name in arguments.keys() & names:
+        value = arguments[name]
+        if name not in PUBLIC_ARGUMENTS and not isinstance(value, int | float):
+            del arguments[name]
+        elif isinstance(value, str):
+            arguments[name] = public(value)

@@ -1,11 +1,12 @@
 """What users can set in `--metadata`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
 from analyzer.errors import AhaError
-from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
+from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags, with_tags
 
 PREFIX = "aha_"
 SWITCHES = {True: True, False: False, "on": True, "off": False, "true": True, "false": False}
@@ -41,8 +42,9 @@ def _parse(key: str, value: object) -> Any:
             return value
         case "thinking", bool() | str() if value in SWITCHES:
             return SWITCHES[value]
-        case "think_tags", [str(opening), str(closing)] if opening.strip() and closing.strip():
-            return ((opening, closing), *THINK_TAGS)
+        case "think_tags", [str(opening), str(closing)]:
+            with suppress(ValueError):
+                return with_tags(opening, closing)
     raise AhaError(
         f"{key}={value!r} in --metadata is not valid. For example: "
         '{"aha_seed": 7, "aha_repeats": 4, "aha_template": "plain", "aha_thinking": false, '

@@ -2,22 +2,21 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
 from aha_plugin.generation_config import neutralizers
 from aha_plugin.task.options import TaskOptions
 from aha_plugin.task.target import Target
-from aha_plugin.task.templates import Template, choose_template
+from aha_plugin.task.templates import Template, chat, choose_template
 from analyzer.errors import AhaError
-from lm_eval_tasks.thinking import opens_thinking
+from analyzer.logs.harness.settings import BUDGET_NAMES, HARNESS_DEFAULT_BUDGET
+from lm_eval_tasks.thinking import THINK_TAGS, opens_thinking
 
 logger = logging.getLogger("lm_eval.aha")
 
 DEFAULT_BUDGET = 8192
-# In the harness's order of priority.
-BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
-HARNESS_DEFAULT_BUDGET = 256
 # A window that leaves less than this could not even hold an answer.
 SMALLEST_ROOM = 32
 
@@ -45,6 +44,7 @@ def make_plan(
         template, thinking = None, options.thinking
         if options.template != "auto":
             raise AhaError("A chat API applies its own template. For aha_template, use local-completions.")
+        _check_temperature_is_obeyed(target, settings)
         if thinking is not None:
             settings["chat_template_kwargs"] = {"enable_thinking": thinking}
     else:
@@ -60,8 +60,11 @@ def _sampling(target: Target, gen_kwargs: dict[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in gen_kwargs.items() if name not in BUDGET_NAMES}
     if "max_length" in settings:
         raise AhaError("Give the budget as max_gen_toks in --gen_kwargs; max_length counts the prompt too.")
+    for name in ("temperature", "top_p"):
+        if not isinstance(settings.get(name, 0), int | float):
+            raise AhaError(f"{name} in --gen_kwargs must be a number, not {settings[name]!r}.")
     # Some back ends read only the one, and some only the other.
-    if not settings.get("do_sample", True) or not float(settings.get("temperature", 0)):
+    if not settings.get("do_sample", True) or not settings.get("temperature"):
         settings |= {"do_sample": False, "temperature": 0.0}
         settings.pop("top_p", None)
         if target.cached:
@@ -96,6 +99,8 @@ def _template(target: Target, options: TaskOptions, system: str | None) -> Templ
         raise AhaError(f"Leave out aha_thinking: this model's template ({template.name}) has only one mode.")
     if getattr(target.lm, "force_wait", 0) and template.thinking is False:
         raise AhaError("force_wait needs a model that thinks. Set aha_thinking to true in --metadata.")
+    if getattr(target.lm, "force_wait", 0) and options.think_tags[0] not in THINK_TAGS:
+        raise AhaError("force_wait knows only the common think tags, and cannot be used with aha_think_tags.")
     return replace(template, text=target.with_one_bos(template.text))
 
 
@@ -144,4 +149,14 @@ def _check_budget_is_obeyed(target: Target, budget: int) -> None:
         raise AhaError(
             f"On --model hf, this model's generation_config would replace the budget of {budget:,} tokens by "
             f"{fixed:,}. Use --model aha, or --gen_kwargs max_gen_toks={fixed}."
+        )
+
+
+def _check_temperature_is_obeyed(target: Target, settings: dict[str, Any]) -> None:
+    """openai-chat-completions sets it to 1 for any model with a 5 in its name, such as Qwen2.5."""
+    payload = target.lm._create_payload(chat("", None), generate=True, gen_kwargs=deepcopy(settings))
+    if (sent := payload.get("temperature", settings["temperature"])) != settings["temperature"]:
+        raise AhaError(
+            f"This back end would sample at temperature {sent}, and log {settings['temperature']}. "
+            f"Use --model local-chat-completions or, if the model allows no other, --gen_kwargs temperature={sent}."
         )

@@ -19,10 +19,11 @@ from aha_plugin.task.target import find_target
 from aha_plugin.task.templates import chat
 from analyzer.errors import AhaError
 from analyzer.measurement import measure
+from analyzer.outcome import graded
 from analyzer.recording import Record, Recording
 from analyzer.text.word_lists import PAPER_LISTS
 from analyzer.trace import Trace
-from lm_eval_tasks.thinking import opens_thinking
+from lm_eval_tasks.thinking import THINK_TAGS
 
 logger = logging.getLogger("lm_eval.aha")
 
@@ -84,9 +85,9 @@ class PuzzleTask(ConfigurableTask):
     ) -> list[Instance]:
         name, doc_id, repeats = metadata
         settings = [self._plan.gen_kwargs]
-        if self._target.is_api and repeats > 1:
-            # An API gets the same seed with every request, so each repeat has to be a request of its own.
-            first = self._plan.gen_kwargs.get("seed", self._target.lm._seed)
+        if repeats > 1 and (seed := self._target.request_seed) is not None:
+            # With one seed for all, the repeats would be equal, so each has to be a request of its own.
+            first = self._plan.gen_kwargs.get("seed", seed)
             settings, repeats = [self._plan.gen_kwargs | {"seed": first + k} for k in range(repeats)], 1
         return [
             Instance("generate_until", doc, (ctx, deepcopy(gen_kwargs)), index, (name, doc_id, repeats))
@@ -138,6 +139,8 @@ class PuzzleTask(ConfigurableTask):
         }
         if plan.thinking is not None:
             settings["thinking"] = plan.thinking
+        if self._options.think_tags[0] not in THINK_TAGS:
+            settings["think_tags"] = list(self._options.think_tags[0])
         first.arguments = (prompt, gen_kwargs, Recording(records, settings).to_json())
         first.resps = list(map(str, responses))
         first.filtered_resps["none"] = first.resps[0] if len(responses) == 1 else first.resps
@@ -145,19 +148,18 @@ class PuzzleTask(ConfigurableTask):
         return first
 
     def _trace(self, doc: Doc, prompt: str | None, response: str, record: Record) -> Trace:
-        tags = self._options.think_tags
-        response = response if record.text is None else record.text
-        thinking_open = not record.reasoning_stripped and opens_thinking(prompt or "", tags)
-        grade = self._family.grade(
-            doc, response, thinking_open=thinking_open, cut_off=bool(record.cut_off), tags=tags
-        )
-        return Trace(
-            *("", self._family_name, self._level, "", 0, "", response),
+        trace = Trace(
+            model="",
+            task=self._family_name,
+            level=self._level,
+            id="",
+            repeat=0,
+            puzzle="",
+            response=response if record.text is None else record.text,
             prompt=prompt or doc["question"],
-            correct=grade.correct,
-            verdict=grade.verdict,
+            doc=doc,
             cut_off=record.cut_off,
-            thinking_open=thinking_open,
             reasoning_stripped=record.reasoning_stripped,
             scores=record.scores,
         )
+        return graded(trace, self._options.think_tags)

@@ -2,11 +2,8 @@
 
 from aha_plugin.task.plan import Plan
 from aha_plugin.task.target import Target
+from analyzer.outcome import seems_cut_off
 from analyzer.recording import Record
-
-# Encoding a response again gives fewer tokens than were sampled where the model chose an unusual split.
-CUT_OFF_TOKENS = 4
-CUT_OFF_SHARE = 0.005
 
 
 def infer_record(response: str, target: Target, plan: Plan) -> Record:
@@ -14,9 +11,8 @@ def infer_record(response: str, target: Target, plan: Plan) -> Record:
     stripped = strips or getattr(response, "reasoning_apart", False)
     finish_reason = getattr(response, "finish_reason", None)
     if finish_reason is None and target.tokenizer is not None:
-        budget = plan.gen_kwargs["max_gen_toks"]
-        length = len(target.tokenizer.encode(response, add_special_tokens=False, verbose=False))
-        if length >= budget - min(CUT_OFF_TOKENS + CUT_OFF_SHARE * budget, budget / 4):
+        tokens = len(target.tokenizer.encode(response, add_special_tokens=False, verbose=False))
+        if seems_cut_off(response, tokens=tokens, budget=plan.gen_kwargs["max_gen_toks"]):
             finish_reason = "length"
         elif not stripped:  # else the tokens that were stripped may have filled the budget
             finish_reason = "stop"

@@ -39,6 +39,14 @@ class Target:
         return self.kind in ("completions", "chat")
 
     @property
+    def request_seed(self) -> int | None:
+        """The run's seed, on a back end that takes a seed with each request."""
+        if self.is_api:
+            return self.lm._seed
+        is_vllm = any(ancestor.__name__ == "VLLM" for ancestor in type(self.lm).__mro__)
+        return self.lm.model_args["seed"] if is_vllm else None
+
+    @property
     def window(self) -> int | None:
         """The length to which the back end would cut prompt and budget."""
         if self.is_api and not self.lm.tokenized_requests and self.window_is_assumed:
@@ -80,7 +88,7 @@ def find_target(metadata: dict[str, Any]) -> Target:
     cached = isinstance(lm, CachingLM)
     lm = lm.lm if cached else lm
     ancestors = [ancestor.__name__ for ancestor in type(lm).__mro__]
-    kind = next((KINDS[name] for name in ancestors if name in KINDS), "engine")
+    kind: Kind = next((KINDS[name] for name in ancestors if name in KINDS), "engine")
     return Target(lm, kind, _tokenizer(lm, kind, metadata), cached)
 
 

@@ -27,8 +27,10 @@ PathLike = str | os.PathLike[str]
 class Logs:
     """Surveyed logs. `inputs` and `notices` are complete once `traces` is exhausted."""
 
-    def __init__(self, files: list[LogFile], found: Found) -> None:
+    def __init__(self, files: list[LogFile], found: Found, tags: ThinkTags) -> None:
         self._files = files
+        recorded = (file.details["think_tags"] for file in files if "think_tags" in file.details)
+        self.tags: ThinkTags = tuple(dict.fromkeys([*recorded, *tags]))  # with those that the runs were given
         self._formats = found.files
         self._runs = name_runs(source for file in files for source in file.sources)
         self.runs: dict[str, Run] = {run.name: run for run in self._runs.values()}
@@ -112,7 +114,7 @@ def open_logs(
     for name, theirs in options.fields.items():
         if theirs and not any(name in file.fields_found for file in files):
             raise AhaError(f"--field {name}={theirs} matches nothing in these logs. Check its spelling.")
-    return Logs(files, found)
+    return Logs(files, found, tags)
 
 
 def _survey(found: Found, options: Options) -> list[LogFile]:

@@ -105,7 +105,7 @@ class PackedAttention:
         keys, values = cached.unbind()
         # [token, key head, query heads that share it, width]
         query = query[0].transpose(0, 1).unflatten(1, (key.shape[1], -1))
-        key, value = key[0], value[0]
+        key, value = key[0], value[0].to(key.dtype)  # they differ under mixed precision
         output = query.new_empty(query.shape)
         done = len(self._steps)
         if done:

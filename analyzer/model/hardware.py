@@ -1,5 +1,6 @@
 """Choosing a device and a number format, and knowing how much memory is left."""
 
+import gc
 import os
 
 import psutil
@@ -45,6 +46,12 @@ def free_bytes(device: torch.device) -> int:
     if device.type == "mps":
         return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
     return int(psutil.virtual_memory().available) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
+def release_memory() -> None:
+    """Hand back what a dropped model or cache held, so that the next one sees it as free."""
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -87,7 +87,10 @@ def packed_attention(model: Any) -> Iterator[None]:
 def forward(
     model: Any, cache: SlotCache, steps: Sequence[Feed], chunks: Sequence[Feed], **options: Any
 ) -> Any:
-    """The model's output for the tokens of `steps` and then `chunks`, as one row."""
+    """The model's output for the tokens of `steps` and then `chunks`, as one row.
+
+    Give `logits_to_keep` as a list: accelerate would move a tensor to the first of a model's devices.
+    """
     feeds = (*steps, *chunks)
     tokens = [token for feed in feeds for token in feed.tokens]
     positions = [position for feed in feeds for position in range(feed.start, feed.end)]

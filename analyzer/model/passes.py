@@ -1,6 +1,5 @@
 """The model passes, cached and shared between processes. A model is loaded only for what the cache lacks."""
 
-import gc
 import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -47,8 +46,11 @@ class ModelPasses:
         return json.loads(self._store.get(self._description_key()) or b"{}")
 
     def unload(self) -> None:
-        self._worker = None
-        gc.collect()  # a model refers to itself, and the next one needs its memory
+        if self._worker:
+            from analyzer.model.hardware import release_memory
+
+            self._worker = None
+            release_memory()
 
     def _answers(
         self, jobs: Sequence[Job], kind: str, compute: Callable[["Worker", list[Job]], "Answers"]

@@ -37,7 +37,7 @@ def logits_along(
                     pieces.append((index, chunk.end - rows, slice(len(keep), len(keep) + rows)))
                     keep += range(fed - rows, fed)
             feeds = [chunk for _, chunk in chunks]
-            logits = forward(model, cache, [], feeds, logits_to_keep=torch.tensor(keep).long()).logits[0]
+            logits = forward(model, cache, [], feeds, logits_to_keep=keep).logits[0]
             for index, position, kept in pieces:
                 yield index, position, logits[kept]
 
@@ -68,7 +68,7 @@ def _states_at(output: Any, positions: list[int]) -> Tensor:
 
 @contextmanager
 def _packed(model: Any, sequences: Sequence[Tokens]) -> Iterator[SlotCache]:
-    with packed_attention(model), prepacked_weights(model):
+    with packed_attention(model), prepacked_weights(model, few_tokens=False):
         yield SlotCache(slots=1, longest=max(map(len, sequences), default=0))
 
 

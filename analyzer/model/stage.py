@@ -1,9 +1,10 @@
 """The part of an analysis that loads models: token scores that the logs lack, and hidden states."""
 
 import tempfile
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from analyzer.model.jobs import Replay, refused, states_from_bytes
 from analyzer.model.options import LoadOptions
 from analyzer.model.passes import ModelPasses
 from analyzer.model.probing import levelled_prompts, prompt_of
+from analyzer.outcome import seems_cut_off
 from analyzer.recording import TokenScores
 from analyzer.stats.latent import analyze_states, empty_tables
 from analyzer.text.word_lists import WordLists
@@ -31,6 +33,7 @@ class ModelStage:
         self._options, self._words = options, words
         self._passes: ModelPasses | None = None
         self._checkpoints = {run.name: _located(run, model_paths) for run in runs}
+        _check_revisions(self._checkpoints.values())
         known = {name for run in runs for name in _names(run)}
         if unknown := sorted(model_paths.keys() - known):
             models = ", ".join(run.name for run in runs)
@@ -50,7 +53,11 @@ class ModelStage:
                 refusals[reason] += 1
                 continue
             number, scores = numbers[index], TokenScores.from_bytes(answer)
-            yield number, replace(traces[number], scores=scores, word_lists=self._words.fingerprint)
+            trace = replace(traces[number], scores=scores, word_lists=self._words.fingerprint)
+            if trace.cut_off is None and trace.budget:
+                cut_off = seems_cut_off(trace.response, tokens=len(scores.ids), budget=trace.budget)
+                trace = replace(trace, cut_off=cut_off)
+            yield number, trace
         self._report(run, passes, refusals, "response(s) were not scored")
 
     def hidden_states(
@@ -109,7 +116,21 @@ def _names(run: Run) -> list[str]:
 
 def _located(run: Run, model_paths: Mapping[str, str]) -> Checkpoint | None:
     checkpoint = run.checkpoint
-    if checkpoint and (checkpoint.pretrained in model_paths or checkpoint.peft in model_paths):
-        moved = {name: model_paths[at] for name, at in vars(checkpoint).items() if at in model_paths}
-        return replace(checkpoint, **moved)
-    return Checkpoint(model_paths[run.name]) if run.name in model_paths else checkpoint
+    if run.name in model_paths and run.name not in _names(run)[1:]:
+        return Checkpoint(model_paths[run.name])
+    if checkpoint is None:
+        return None
+    names = {field: getattr(checkpoint, field) for field in ("pretrained", "tokenizer", "peft")}
+    return replace(checkpoint, **{field: model_paths[at] for field, at in names.items() if at in model_paths})
+
+
+def _check_revisions(checkpoints: Iterable[Checkpoint | None]) -> None:
+    """transformers ignores the revision of a folder, so every checkpoint would get the same weights."""
+    revisions = defaultdict(set)
+    for checkpoint in filter(None, checkpoints):
+        revisions[checkpoint.peft or checkpoint.pretrained].add(checkpoint.revision)
+    for location, wanted in revisions.items():
+        if len(wanted) > 1 and Path(location).is_dir():
+            raise AhaError(
+                f"{location} cannot hold {len(wanted)} revisions. Give --model-path for each run's name."
+            )

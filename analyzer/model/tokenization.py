@@ -37,7 +37,7 @@ def render_chat(
     )
 
 
-def thinking_variables(thinking: bool | None) -> dict[str, bool]:
+def thinking_variables(thinking: bool | None) -> dict[str, Any]:
     """The names under which chat templates take the mode of a model that has two."""
     return {} if thinking is None else {"enable_thinking": thinking, "thinking": thinking}
 
@@ -49,11 +49,16 @@ def encode_prompt(tokenizer: Any, prompt: str) -> list[int]:
     return [tokenizer.bos_token_id, *ids] if missing else ids
 
 
-def encode_response(tokenizer: Any, response: str) -> tuple[list[int], list[int]]:
-    """Token ids, and the offset of each token's first character."""
-    encoded = tokenizer(response, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-    # Some tokenizers leave a token's leading space out of its span.
-    ends = [0, *(end for _, end in encoded.offset_mapping)]
-    return encoded.input_ids, [
-        min(span[0], end) for span, end in zip(encoded.offset_mapping, ends, strict=False)
-    ]
+def encode_response(tokenizer: Any, response: str, *, after: str = "") -> tuple[list[int], list[int]]:
+    """Token ids, and the offset of each token's first character. `after` is the text that it follows."""
+    # SentencePiece puts a space before whatever it encodes, but a model writes none after a line break.
+    lead = "\n" if after.endswith("\n") and tokenizer.tokenize("a")[0].startswith("▁") else ""
+    encoded = tokenizer(lead + response, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+    ids, starts, last_end = [], [], 0
+    for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
+        if not lead or end > len(lead):
+            ids.append(token)
+            # Some tokenizers leave a token's leading space out of its span.
+            starts.append(max(min(start, last_end) - len(lead), 0))
+        last_end = end
+    return ids, starts

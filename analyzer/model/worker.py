@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 import torch
+from numpy.typing import ArrayLike
 
 from analyzer.model import processes
 from analyzer.model.jobs import Prompt, Replay, refusal, states_to_bytes
@@ -43,13 +44,10 @@ class Worker:
         """Score every token of each response, as `TokenScores.to_bytes`."""
         readable, sequences, firsts = [], [], []
         for index, job in enumerate(jobs):
-            if job.recorded:
-                ids, starts, forced = job.recorded.ids.tolist(), job.recorded.starts, job.recorded.forced
-            else:
-                ids, offsets = encode_response(self._tokenizer, job.response)
-                starts, forced = torch.tensor(offsets).numpy(), torch.zeros(len(ids)).numpy()
             try:
-                prompt = self._encode(job.prompt, followed_by=len(ids) - 1)
+                text = self._text_of(job.prompt)
+                ids, starts, forced = self._response_tokens(job, after=text)
+                prompt = self._encode(text, followed_by=len(ids) - 1)
             except _Unreadable as reason:
                 yield index, refusal(str(reason))
                 continue
@@ -78,7 +76,7 @@ class Worker:
         indices, prompts = [], []
         for index, job in enumerate(jobs):
             try:
-                prompts.append(self._encode(job, followed_by=0))
+                prompts.append(self._encode(self._text_of(job), followed_by=0))
                 indices.append(index)
             except _Unreadable as reason:
                 yield index, refusal(str(reason))
@@ -90,7 +88,13 @@ class Worker:
                 left -= len(prompts[number])
                 advance(len(prompts[number]), finished, left)
 
-    def _encode(self, prompt: Prompt, *, followed_by: int) -> list[int]:
+    def _response_tokens(self, job: Replay, *, after: str) -> tuple[list[int], ArrayLike, ArrayLike]:
+        if job.recorded:
+            return job.recorded.ids.tolist(), job.recorded.starts, job.recorded.forced
+        ids, starts = encode_response(self._tokenizer, job.response, after=after)
+        return ids, starts, [False] * len(ids)
+
+    def _text_of(self, prompt: Prompt) -> str:
         text = prompt.text
         if text is None and prompt.messages:
             try:
@@ -99,6 +103,9 @@ class Worker:
                 raise _Unreadable("the model has no chat template that renders their messages") from error
         if not text:
             raise _Unreadable("the log does not hold their prompt")
+        return text
+
+    def _encode(self, text: str, *, followed_by: int) -> list[int]:
         ids = encode_prompt(self._tokenizer, text)
         window = window_of(self._model.config)
         if window and len(ids) + followed_by > window:

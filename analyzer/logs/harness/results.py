@@ -17,9 +17,10 @@ from analyzer.trace import Checkpoint
 _NAME_ARGUMENTS = ("peft", "lora_local_path", "delta", "pretrained", "model", "path", "engine")
 _HOSTED_BACKENDS = ("openai", "anthropic", "textsynth", "watsonx")
 _API_BACKENDS = ("local-", "litellm", *_HOSTED_BACKENDS)
-# These back ends generate 256 tokens unless they are told otherwise.
+# These back ends generate the harness's default number of tokens unless they are told otherwise.
 _DEFAULT_BUDGETS = dict.fromkeys(
-    ("hf", "aha", "vllm", "sglang", "local-completions", "local-chat-completions"), 256
+    ("hf", "aha", "vllm", "sglang", "local-completions", "local-chat-completions"),
+    settings.HARNESS_DEFAULT_BUDGET,
 )
 _BACKEND_ALIASES = {"huggingface": "hf", "hf-auto": "hf"}
 

@@ -1,6 +1,7 @@
 """The survey of one samples file: what only all its rows together can tell."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from analyzer.logs.harness import settings
@@ -13,6 +14,7 @@ from analyzer.logs.json_lines import JsonLines, Row, at_line
 from analyzer.logs.log_file import LogFile, Options, Settings, Unreadable
 from analyzer.logs.values import ABSENT, as_level, digest, lookup
 from lm_eval_tasks import FAMILIES, parse_task_name
+from lm_eval_tasks.thinking import with_tags
 
 
 class Samples:
@@ -74,6 +76,10 @@ class Samples:
         self.run_settings |= settings.pick(recorded, ["dtype"])
         if isinstance(left_out := recorded.get("words_left_out"), list):
             self.run_settings["words_left_out"] = tuple(map(str, left_out))
+        match recorded.get("think_tags"):
+            case [str(opening), str(closing)]:
+                self.options = replace(self.options, tags=with_tags(opening, closing, self.options.tags))
+                self.file.details["think_tags"] = (opening, closing)
         self.task_settings = settings.known(
             request.sampling(api=self.results.api)
             | {"max_tokens": request.budget(self.results.default_budget), "num_fewshot": self._config.shots}
@@ -103,7 +109,7 @@ class Samples:
     def _settle_grades(self, book: GradeBook) -> None:
         grades = book.grades(self.repeats)
         self.grades = grades.by_line
-        self.file.details = {"task": self.task, "harness_version": self.results.version, "filter": None}
+        self.file.details |= {"task": self.task, "harness_version": self.results.version, "filter": None}
         if not self.ours:  # ours are graded afresh
             self.file.details |= {"filter": grades.filter, "metric": grades.metric}
             self.file.notices += grades.notices

@@ -37,7 +37,8 @@ _SAMPLING: dict[str, tuple[float, ...]] = {
     "num_beams": (1,),
 }
 _FILTERS_OF_SAMPLING = ("top_p", "top_k", "min_p", "typical_p")  # no effect on greedy decoding
-_BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # harness's order
+BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # harness's order
+HARNESS_DEFAULT_BUDGET = 256
 
 _QUERY_OR_FRAGMENT = re.compile(r"[?#]")
 # "model=m api_key=abc", with a space for the comma, reaches the log as one value. So does the rest of a
@@ -107,7 +108,7 @@ def mode(arguments: Mapping[str, Any]) -> Settings:
 
 
 def budget(arguments: Mapping[str, Any]) -> int | None:
-    return next(filter(None, (as_level(arguments.get(name)) for name in _BUDGET_NAMES)), None)
+    return next(filter(None, (as_level(arguments.get(name)) for name in BUDGET_NAMES)), None)
 
 
 def sampling(arguments: Mapping[str, Any], *, api: bool) -> Settings:

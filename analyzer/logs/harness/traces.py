@@ -6,10 +6,10 @@ from analyzer.logs.harness.rows import Request, doc_id_of, given_level, puzzle_o
 from analyzer.logs.harness.samples import Samples
 from analyzer.logs.json_lines import Row, at_line
 from analyzer.logs.values import as_level, as_text, mapping_at
+from analyzer.outcome import graded
 from analyzer.recording import Record
 from analyzer.trace import Trace
 from lm_eval_tasks import FAMILIES
-from lm_eval_tasks.thinking import opens_thinking
 
 
 def read_traces(samples: Samples, model: str, *, looks_stripped: bool) -> Iterator[Trace]:
@@ -33,13 +33,11 @@ def _repeats(
     logged: bool | None,
     looks_stripped: bool,
 ) -> Iterator[Trace]:
-    tags = samples.options.tags
     task, level = samples.ours or (samples.task, as_level(given_level(row, samples.options)))
     doc = mapping_at(row, "doc")
     if samples.ours and not FAMILIES[task].is_doc(doc):
         raise ValueError(f"its doc is not a puzzle of {samples.task}")
     records = iter(request.recording.records if request.recording else ())
-    prompt_opens = request.prompt is not None and opens_thinking(request.prompt, tags)
     sampling = " ".join(
         f"{name}={value}" for name, value in request.sampling(api=samples.results.api).items()
     )
@@ -48,15 +46,7 @@ def _repeats(
         response = logged_text if record.text is None else as_text(record.text, "recorded text")
         witnessed = record.text is not None or record.finish_reason is not None
         stripped = bool(record.reasoning_stripped) or (looks_stripped and not witnessed)
-        thinking_open = prompt_opens and not stripped
-        correct, verdict = (None if repeat else logged), None  # the harness grades only the first repeat
-        if samples.ours:
-            cut_off = bool(record.cut_off)
-            grade = FAMILIES[task].grade(
-                doc, response, thinking_open=thinking_open, cut_off=cut_off, tags=tags
-            )
-            correct, verdict = grade.correct, grade.verdict
-        yield Trace(
+        trace = Trace(
             model=model,
             task=task,
             level=level,
@@ -67,13 +57,12 @@ def _repeats(
             prompt=request.prompt,
             messages=request.messages,
             doc=doc if samples.ours else None,
-            correct=correct,
-            verdict=verdict,
+            correct=None if repeat else logged,  # the harness grades only the first repeat
             cut_off=record.cut_off,
-            thinking_open=thinking_open,
             reasoning_stripped=stripped,
             budget=request.budget(samples.results.default_budget),
             sampling=sampling or None,
             scores=record.scores,
             word_lists=record.word_lists,
         )
+        yield graded(trace, samples.options.tags)

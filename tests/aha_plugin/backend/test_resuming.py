@@ -115,3 +115,12 @@ def test_a_run_killed_halfway_gives_every_response_once(tiny_folder, tmp_path, m
     monkeypatch.setenv("AHA_EVAL_CACHE", str(tmp_path / "other"))
     unbroken = evaluate("aha", model_args, **options)["samples"]["aha_kk_n3"]
     assert [row["resps"] for row in rows] == [row["resps"] for row in unbroken]
+
+
+def test_a_steered_model_is_another_model(started):
+    model = tiny_model()
+    plain = generate(model)
+    with model.model.layers[0].mlp.register_forward_hook(lambda *call: call[-1] + 1):
+        assert generate(model) != plain
+    assert generate(model) == plain
+    assert started == [6, 6]

@@ -4,8 +4,10 @@ import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
 
+from aha_plugin.backend import continuous
 from aha_plugin.backend.model import AhaLM
 from analyzer.model import packed
+from analyzer.model.attention import SMALLEST_CAPACITY
 from tests.harness import records, requests
 from tests.tiny import PACKED, SMOL, UNPACKED, tiny_model, tiny_tokenizer
 
@@ -53,9 +55,11 @@ def test_greedy_tokens_equal_hf(architecture, device, monkeypatch):
 
 
 def test_stop_strings_end_some_responses_early_and_the_cache_grows():
-    texts, expected, ours, _ = both(tiny_model(), tiny_tokenizer(), PROMPTS, until=["Hmm"], max_gen_toks=300)
+    model = tiny_model(eos_token_id=None)
+    texts, expected, ours, _ = both(model, tiny_tokenizer(), PROMPTS, until=["Hmm"], max_gen_toks=400)
     assert texts == expected
-    assert {records(request)[0].finish_reason for request in ours} == {"stop", "length"}
+    lengths = [len(records(request)[0].scores.ids) for request in ours]
+    assert min(lengths) < SMALLEST_CAPACITY // 2 and max(lengths) > SMALLEST_CAPACITY
 
 
 def test_smollm2_equals_hf():
@@ -125,3 +129,18 @@ def test_the_model_is_left_as_it_was():
     assert all(torch.equal(tensor, before[name]) for name, tensor in model.state_dict().items())
     model(torch.tensor([[5, 6]]), labels=torch.tensor([[5, 6]])).loss.backward()  # it can still be trained
     assert model.model.layers[0].mlp.up_proj.weight.grad.abs().sum() > 0
+
+
+def test_a_loop_takes_few_passes_and_the_same_tokens(monkeypatch):
+    model, passes = tiny_model(initializer_range=0.02, tie_word_embeddings=True), []
+    forward = continuous.forward
+    monkeypatch.setattr(continuous, "forward", lambda *a, **k: passes.append(1) or forward(*a, **k))
+    texts, expected, *_ = both(model, tiny_tokenizer(), PROMPTS[:3], max_gen_toks=150)
+    assert texts == expected
+    assert len(passes) < 50
+
+
+def test_mixed_precision_runs_and_stays_close():
+    options = {"mixed_precision_dtype": "bfloat16"}
+    *_, ours, tokens = both(tiny_model(), tiny_tokenizer(), PROMPTS, lm_options=options, max_gen_toks=3)
+    assert sum(records(r)[0].scores.ids.tolist() == t for r, t in zip(ours, tokens, strict=True)) >= 5

@@ -178,8 +178,28 @@ def test_a_seed_gives_fresh_puzzles_even_with_cached_requests(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    "metadata", [{"aha_sed": 1}, {"aha_seed": "one"}, {"aha_repeats": 0}, {"aha_thinking": "?"}]
+    "metadata",
+    [
+        {"aha_sed": 1},
+        {"aha_seed": "one"},
+        {"aha_repeats": 0},
+        {"aha_think_tags": ["|", "|"]},
+        {"aha_thinking": "?"},
+    ],
 )
 def test_a_wrong_option_is_named(metadata):
     with pytest.raises(AhaError, match=f"{next(iter(metadata))}.* in --metadata"):
         run_chat(lambda _: chat_reply("So."), metadata=metadata)
+
+
+def test_the_users_think_tags_reach_the_analyzer_through_the_log(tmp_path):
+    options = {"metadata": {"aha_think_tags": ["<plan>", "</plan>"]}, "logs": tmp_path / "logs"}
+    results, _ = run_chat(lambda payload: chat_reply("<plan>" + answer_to(payload)), **options)
+    study = analyzer.analyze(tmp_path / "logs")
+    assert table(results)["no_answer"] == study.traces["no_answer"].mean() == 1
+    assert study.sentences["thinking"].all()
+
+
+def test_a_back_end_that_would_override_the_temperature_stops_the_run():
+    with serving(lambda _: chat_reply("So.")) as (url, _), pytest.raises(AhaError, match="temperature=1"):
+        evaluate("openai-chat-completions", {"model": "Qwen2.5", "base_url": f"{url}/chat/completions"})

@@ -193,5 +193,21 @@ def test_an_engine_gets_one_bos_and_only_keys_that_it_knows(template, add_bos_to
 
 @pytest.mark.parametrize(("short_by", "cut_off"), [(0, 1), (3, 1), (20, 0)])
 def test_a_length_near_the_budget_counts_as_cut_off(short_by, cut_off):
-    engine = Engine(None, lambda budget: " knight" * (budget - short_by))
+    engine = Engine(None, lambda budget: " knight" * (budget - short_by - 5) + " So Wait Hmm Let Try")
     assert run_ready(engine)["results"]["aha_kk_n3"]["cut_off,none"] == cut_off
+
+
+def test_a_loop_that_merges_into_fewer_tokens_is_still_cut_off():
+    row = run_ready(Engine(None, lambda budget: " knight" * (budget // 2)))["results"]["aha_kk_n3"]
+    assert row["cut_off,none"] == row["language_repetition,none"] == 1
+
+
+def test_the_aha_back_end_takes_a_budget_in_its_model_args(tiny_folder):
+    results = evaluate("aha", {"pretrained": tiny_folder, "max_new_tokens": 5})
+    assert request_of(results)[1]["max_gen_toks"] == 5
+
+
+def test_vllm_gets_a_seed_for_each_repeat():
+    engine = type("VLLM", (Engine,), {"model_args": {"seed": 10}})(None, lambda _: "So.")
+    run_ready(engine, metadata={"aha_repeats": 3})
+    assert [gen_kwargs["seed"] for _, gen_kwargs in engine.seen] == [10, 11, 12]

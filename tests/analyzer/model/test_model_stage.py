@@ -5,15 +5,20 @@ import sys
 
 import pandas as pd
 import pytest
-from tokenizers import decoders
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
 
 import analyzer
 from analyzer.errors import AhaError
 from analyzer.model import worker
 from analyzer.model.loading import repaired
-from analyzer.model.tokenization import encode_prompt, round_trips
+from analyzer.model.options import LoadOptions
+from analyzer.model.stage import ModelStage
+from analyzer.model.tokenization import encode_prompt, encode_response, round_trips
+from analyzer.text.word_lists import PAPER_LISTS
+from analyzer.trace import Checkpoint, Run
 from lm_eval_tasks import countdown
-from tests.harness import evaluate
+from tests.harness import evaluate, ordinary_task
 from tests.tiny import save_tiny, tiny_tokenizer
 
 SCORES = ["prob", "logprob", "entropy", "p_aha", "p_reasoning", "rasm"]
@@ -130,3 +135,27 @@ def test_a_tokenizer_that_was_loaded_wrongly_is_read_again_from_its_file(tiny_fo
     broken.name_or_path = tiny_folder
     assert not round_trips(broken)
     assert round_trips(repaired(broken))
+
+
+def test_sentencepiece_adds_no_space_to_a_response_that_starts_a_line():
+    pieces = ["<unk>", "▁", "\n", "So", "▁So", "▁a"]
+    backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=0))
+    backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend)
+    assert encode_response(tokenizer, "So a", after="<|assistant|>\n") == ([3, 5], [0, 2])
+    assert encode_response(tokenizer, "So a", after="[/INST]") == ([4, 5], [0, 2])
+
+
+def test_one_folder_cannot_stand_for_several_revisions(tiny_folder):
+    runs = [Run(f"m [{step}]", Checkpoint("m", revision=step)) for step in ("step1", "step2")]
+    with pytest.raises(AhaError, match="each run"):
+        ModelStage(runs, LoadOptions(), PAPER_LISTS, {"m": tiny_folder})
+
+
+def test_replay_tells_whether_another_benchmarks_response_was_cut_off(tiny_folder, tmp_path):
+    evaluate("hf", {"pretrained": tiny_folder}, ordinary_task(tmp_path), logs=tmp_path / "logs")
+    (samples,) = (tmp_path / "logs").glob("*/samples_*")
+    first, second = map(json.loads, samples.read_bytes().splitlines())
+    write_rows(samples, first | {"resps": [[" knight" * 12]]}, second | {"resps": [[" knight"]]})
+    assert analyzer.analyze(samples).traces["cut_off"].isna().all()
+    assert analyzer.analyze(samples, load_models=True).traces["cut_off"].tolist() == [True, False]

@@ -1,0 +1,31 @@
+"""What a release stored still opens. Each archive holds one format version's logs and study, unchanged."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analyzer
+
+
+@pytest.fixture(params=["format-1.zip"])
+def stored(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "stored" / request.param, tmp_path)
+    return tmp_path
+
+
+def test_a_study_opens_whole_and_can_be_drawn(stored):
+    study = analyzer.load(stored)
+    written = pd.read_csv(stored / "traces.csv")
+    assert study.traces["rasm"].tolist() == pytest.approx(written["rasm"].tolist())
+    assert len(study.sentences) == written["n_sentences"].sum()
+    assert study.plot_rasm().axes
+    assert study.plot_hidden_states().axes
+
+
+def test_recorded_scores_give_the_numbers_that_they_gave(stored):
+    traces = analyzer.analyze(stored / "logs").traces
+    written = pd.read_csv(stored / "traces.csv")
+    for column in ("n_tokens", "prob", "rasm", "cut_off"):
+        assert sorted(traces[column]) == pytest.approx(sorted(written[column]))
