@@ -8,18 +8,21 @@ from benchmarks.timing import MODELS, Row, in_own_process
 TASKS = ["aha_kk_n3", "aha_kk_n6", "aha_countdown_n4", "aha_countdown_n7"]
 # Model, puzzles a task, budget, and the batch sizes that hf is tried at.
 CASES = [
-    ("135M", 8, 128, (16, 32)),
+    ("135M", 8, 128, (8, 32)),
     ("135M", 4, 768, (1, 16)),
     ("360M", 4, 128, (8, 16)),
-    ("360M", 3, 512, (4, 12)),
+    ("360M", 3, 512, (1, 12)),
 ]
 
 
 def measure() -> Iterator[Row]:
     for size, limit, budget, batch_sizes in CASES:
-        case = MODELS[size], limit, budget
-        (tokens, taken), peak = in_own_process(_generate, "aha", 1, *case)
-        stock = {batch: in_own_process(_generate, "hf", batch, *case) for batch in batch_sizes}
+        (tokens, taken), peak = in_own_process(_generate, "aha", 1, MODELS[size], limit, budget)
+        # One at a time, no response waits for another, so a puzzle of each task gives the rate.
+        stock = {
+            batch: in_own_process(_generate, "hf", batch, MODELS[size], limit if batch > 1 else 1, budget)
+            for batch in batch_sizes
+        }
         rates = {batch: count / seconds for batch, ((count, seconds), _) in stock.items()}
         best = max(rates, key=rates.__getitem__)
         tried = ", ".join(f"{rate:.0f} at batch {batch}" for batch, rate in rates.items())
