@@ -28,6 +28,7 @@ class Candidate(NamedTuple):
     start: int
     end: int
     correct: bool
+    known_miss: bool = False  # the text itself works it out to something other than the target
 
 
 def grade_final_answer(

@@ -28,13 +28,16 @@ def trace_answers(family: str, doc: Doc, response: str, reflection_starts: Seque
     `first_correct_at` is the offset where the first right candidate ends, and
     share_after_first_correct = 1 - first_correct_at / len(response) (overthinking, arXiv 2412.21187).
     Two candidates in a row count once if a reflective sentence starts after the first and no later
-    than the second: as fixed (wrong to right), broke (right to wrong) or unchanged.
+    than the second: as fixed (wrong to right), broke (right to wrong) or unchanged. A model that has the
+    answer and tries something that it sees fail still has the answer.
     """
     found = FAMILIES[family].candidates(doc, response)
     starts = sorted(map(int, reflection_starts))
+    right = False
+    holds_right = [right := new.correct or (right and new.known_miss) for new in found]
     changes = Counter(
-        (before.correct, after.correct)
-        for before, after in pairwise(found)
+        change
+        for change, (before, after) in zip(pairwise(holds_right), pairwise(found), strict=True)
         if bisect_left(starts, before.end) < bisect_left(starts, after.start + 1)
     )
     first_correct_at = next((candidate.end for candidate in found if candidate.correct), None)

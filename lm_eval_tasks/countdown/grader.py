@@ -25,8 +25,11 @@ def grade(
 
 def candidates(doc: Doc, text: str) -> list[Candidate]:
     """Every legal way tried of using all the numbers, in one expression or in steps."""
+    target = doc["target"]
     return [
-        Candidate(attempt.start, attempt.end, attempt.value == doc["target"])
+        Candidate(
+            attempt.start, attempt.end, attempt.value == target, attempt.stated not in (None, str(target))
+        )
         for attempt in attempts(text, doc["numbers"])
         if attempt.value is not None
     ]

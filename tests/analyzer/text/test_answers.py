@@ -38,6 +38,13 @@ def test_without_a_right_candidate_its_position_is_empty(family):
     assert answers(family, WRONG[family]) == Answers(1, None, None, 0, 0, 0)
 
 
+@pytest.mark.parametrize(("stated", "fixed_and_broke"), [(20, 0), (40, 1)])
+def test_a_try_that_is_seen_to_fail_does_not_break_a_right_answer(stated, fixed_and_broke):
+    right, wrong = RIGHT["countdown"], WRONG["countdown"]
+    found = answers("countdown", f"{right} = 40. Wait, what of {wrong} = {stated}? Wait, it is {right}.")
+    assert (found.reflections_fixed, found.reflections_broke) == (fixed_and_broke, fixed_and_broke)
+
+
 # Guillemets mark the candidates, each followed by + if it is right.
 MARKED = [
     ("countdown", "3 + 7 = 10, 10 * 8 = 80, «80 / 2 = 40»+."),
@@ -61,4 +68,4 @@ def test_candidates_and_their_places(family, marked):
     text = re.sub(r"«|»\+?", "", marked)
     expected = [(words, bool(plus)) for words, plus in re.findall(r"«([^»]*)»(\+?)", marked)]
     found = FAMILIES[family].candidates(DOCS[family], text)
-    assert [(text[start:end], correct) for start, end, correct in found] == expected
+    assert [(text[start:end], correct) for start, end, correct, _ in found] == expected
