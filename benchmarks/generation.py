@@ -3,9 +3,12 @@
 import time
 from collections.abc import Iterator
 
+from benchmarks.limits import product_seconds
 from benchmarks.timing import MODELS, Row, in_own_process
 
 TASKS = ["aha_kk_n3", "aha_kk_n6", "aha_countdown_n4", "aha_countdown_n7"]
+# Left alone, these small models often answer in a dozen tokens, which no reasoning model does.
+TEMPLATE = "<|im_start|>user\n{QUERY}<|im_end|>\n<|im_start|>assistant\nLet's go step by step.\n\n"
 # Model, puzzles a task, budget, and the batch sizes that hf is tried at.
 CASES = [
     ("135M", 8, 128, (8, 32)),
@@ -17,13 +20,13 @@ CASES = [
 
 def measure() -> Iterator[Row]:
     for size, limit, budget, batch_sizes in CASES:
-        (tokens, taken), peak = in_own_process(_generate, "aha", 1, MODELS[size], limit, budget)
+        (tokens, taken, floor), peak = in_own_process(_generate, "aha", 1, MODELS[size], limit, budget)
         # One at a time, no response waits for another, so a puzzle of each task gives the rate.
         stock = {
             batch: in_own_process(_generate, "hf", batch, MODELS[size], limit if batch > 1 else 1, budget)
             for batch in batch_sizes
         }
-        rates = {batch: count / seconds for batch, ((count, seconds), _) in stock.items()}
+        rates = {batch: count / seconds for batch, ((count, seconds, _), _) in stock.items()}
         best = max(rates, key=rates.__getitem__)
         tried = ", ".join(f"{rate:.0f} at batch {batch}" for batch, rate in rates.items())
         memory = f"peak {peak:.1f} against {stock[best][1]:.1f} GB"
@@ -34,12 +37,12 @@ def measure() -> Iterator[Row]:
             tokens / rates[best],  # the two sample differently, so they are compared per token
             f"hf, batch {best}",
             target=3,
-            note=f"{tokens / taken:.0f} tokens/s against {tried}; {memory}",
+            note=f"{tokens / taken:.0f} tokens/s against {tried}; {memory}; products alone {floor:.1f} s",
         )
 
 
-def _generate(backend: str, batch_size: int, name: str, limit: int, budget: int) -> tuple[int, float]:
-    """The tokens of the responses, and the seconds that the back end spent on them."""
+def _generate(backend: str, batch_size: int, name: str, limit: int, budget: int) -> tuple[int, float, float]:
+    """The tokens of the responses, the seconds that the back end spent on them, and the least possible."""
     import lm_eval
     from lm_eval.api.registry import get_model
     from lm_eval.tasks import TaskManager
@@ -58,8 +61,9 @@ def _generate(backend: str, batch_size: int, name: str, limit: int, budget: int)
         return texts
 
     lm.generate_until = timed
-    manager = TaskManager(include_defaults=False)
+    manager = TaskManager(include_defaults=False, metadata={"aha_template": TEMPLATE})
     lm_eval.simple_evaluate(
         lm, tasks=TASKS, task_manager=manager, limit=limit, gen_kwargs={"max_gen_toks": budget}
     )
-    return measured[0]
+    tokens, taken = measured[0]
+    return tokens, taken, product_seconds(lm.model, tokens=tokens, predicted=tokens, attended=0)

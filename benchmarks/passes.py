@@ -53,7 +53,7 @@ def _load(name: str, per_level: int) -> tuple[Any, Any, Any, list[str]]:
 
 
 def _time_scoring(name: str, scorer: str, count: int, length: int) -> tuple[float, float, int, float]:
-    """Seconds, the memory that scoring added, the tokens in a response, and the least time they could take."""
+    """Seconds, the memory that scoring added, the tokens in a response, and the least possible time."""
     worker, model, tokenizer, prompts = _load(name, per_level=1)
     pairs = [(prompt, reasoning(length, seed)) for seed, prompt in enumerate(prompts[:count])]
     before = peak_gb()

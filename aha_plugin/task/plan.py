@@ -158,5 +158,6 @@ def _check_temperature_is_obeyed(target: Target, settings: dict[str, Any]) -> No
     if (sent := payload.get("temperature", settings["temperature"])) != settings["temperature"]:
         raise AhaError(
             f"This back end would sample at temperature {sent}, and log {settings['temperature']}. "
-            f"Use --model local-chat-completions or, if the model allows no other, --gen_kwargs temperature={sent}."
+            f"Use --model local-chat-completions or, if the model allows no other, "
+            f"--gen_kwargs temperature={sent}."
         )
