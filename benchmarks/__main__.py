@@ -11,7 +11,7 @@ PARTS = ("puzzles", "text", "interfaces", "passes", "generation")
 def _line(row: Row) -> str:
     baseline = ratio = ""
     if row.baseline is not None:
-        baseline, ratio = f"{row.baseline:.3g} ({row.baseline_name})", f"{row.baseline / row.ours:.1f}x"
+        baseline, ratio = f"{row.baseline:.3g} ({row.baseline_name})", f"{row.baseline / row.ours:.3g}x"
         if row.target:
             ratio += f" ({'meets' if row.baseline / row.ours >= row.target else 'misses'} {row.target:g}x)"
     return f"| {row.work} | {row.size} | {row.ours:.3g} | {baseline} | {ratio} | {row.note} |"

@@ -1,7 +1,7 @@
 """A model reading given tokens: the logits along a response, and the hidden states at a prompt's end."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -12,6 +12,12 @@ from analyzer.model.cpu_linear import prepacked_weights
 from analyzer.model.packed import can_pack, forward, packed_attention, pass_tokens, shared_prefix
 
 Tokens = Sequence[int]
+
+# Rearranging the weights takes as long as reading some 500 tokens, and saves about a tenth on each.
+PREPACKING_TOKENS = 8192
+# glibc hands large blocks back to the system, to be faulted in again at every layer, until a process has
+# freed one this large. That took a fifth of a pass.
+LARGEST_REUSED_BLOCK = 31 * 2**20
 
 
 @torch.inference_mode()
@@ -68,7 +74,9 @@ def _states_at(output: Any, positions: list[int]) -> Tensor:
 
 @contextmanager
 def _packed(model: Any, sequences: Sequence[Tokens]) -> Iterator[SlotCache]:
-    with packed_attention(model), prepacked_weights(model, few_tokens=False):
+    torch.empty(LARGEST_REUSED_BLOCK, dtype=torch.uint8)
+    pays = sum(map(len, sequences)) >= PREPACKING_TOKENS
+    with packed_attention(model), prepacked_weights(model, few_tokens=False) if pays else nullcontext():
         yield SlotCache(slots=1, longest=max(map(len, sequences), default=0))
 
 
