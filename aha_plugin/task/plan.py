@@ -19,6 +19,8 @@ logger = logging.getLogger("lm_eval.aha")
 DEFAULT_BUDGET = 8192
 # A window that leaves less than this could not even hold an answer.
 SMALLEST_ROOM = 32
+# The harness always sends a list of stop strings, and `transformers serve` rejects an empty one.
+HARMLESS_STOP = "<|endoftext|>"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def make_plan(
         template, thinking = None, options.thinking
         if options.template != "auto":
             raise AhaError("A chat API applies its own template. For aha_template, use local-completions.")
+        settings["until"] = settings.get("until") or [HARMLESS_STOP]
         _check_temperature_is_obeyed(target, settings)
         if thinking is not None:
             settings["chat_template_kwargs"] = {"enable_thinking": thinking}

@@ -50,7 +50,7 @@ def test_a_chat_api_gets_the_whole_puzzle_as_one_message(apply_chat_template):
     results, received = run_chat(lambda p: chat_reply(answer_to(p)), apply_chat_template=apply_chat_template)
     assert [p["messages"] for p in received] == [[{"role": "user", "content": d["question"]}] for d in DOCS]
     assert {(p["max_tokens"], p["temperature"], p["top_p"], *p["stop"]) for p in received} == {
-        (8192, 0.6, 0.95)
+        (8192, 0.6, 0.95, "<|endoftext|>")
     }
     assert table(results)["acc"] == 1
 
