@@ -7,7 +7,6 @@ from lm_eval.models.huggingface import HFLM
 from aha_plugin.backend import continuous
 from aha_plugin.backend.model import AhaLM
 from analyzer.model import packed
-from analyzer.model.attention import SMALLEST_CAPACITY
 from tests.harness import records, requests
 from tests.tiny import PACKED, SMOL, UNPACKED, tiny_model, tiny_tokenizer
 
@@ -54,12 +53,13 @@ def test_greedy_tokens_equal_hf(architecture, device, monkeypatch):
         assert record.finish_reason == "stop" or len(kept) == len(its_tokens) == 24
 
 
-def test_stop_strings_end_some_responses_early_and_the_cache_grows():
+def test_stop_strings_end_some_responses_early_and_the_cache_grows(monkeypatch):
+    monkeypatch.setattr("analyzer.model.attention.SMALLEST_CAPACITY", 8)
     model = tiny_model(eos_token_id=None)
     texts, expected, ours, _ = both(model, tiny_tokenizer(), PROMPTS, until=["Hmm"], max_gen_toks=400)
     assert texts == expected
     lengths = [len(records(request)[0].scores.ids) for request in ours]
-    assert min(lengths) < SMALLEST_CAPACITY // 2 and max(lengths) > SMALLEST_CAPACITY
+    assert max(lengths) > 4 * min(lengths)
 
 
 def test_smollm2_equals_hf():
