@@ -10,6 +10,7 @@ import pandas as pd
 from analyzer.errors import AhaError
 from analyzer.frames import model_frame, response_frame, sentence_frame, trace_frame
 from analyzer.logs import Logs, open_logs
+from analyzer.logs.reading import PathLike
 from analyzer.manifest import make_manifest
 from analyzer.measurement import Measurement, measure
 from analyzer.model.options import LoadOptions
@@ -21,8 +22,6 @@ from analyzer.study import Study
 from analyzer.text.word_lists import PAPER_LISTS, WordLists
 from analyzer.trace import Trace
 from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags, with_tags
-
-PathLike = str | os.PathLike[str]
 
 
 def analyze(

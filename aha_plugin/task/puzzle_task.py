@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import datasets
@@ -162,4 +163,5 @@ class PuzzleTask(ConfigurableTask):
             reasoning_stripped=record.reasoning_stripped,
             scores=record.scores,
         )
-        return graded(trace, self._options.think_tags)
+        # Without its doc, `measure` skips the search for candidate answers, which this table does not show.
+        return replace(graded(trace, self._options.think_tags), doc=None)
