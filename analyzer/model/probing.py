@@ -46,11 +46,16 @@ def _prompts(run: Run, traces: list[Trace], level: int, count: int | None) -> It
         distinct = {prompt.key: prompt for prompt in (prompt_of(trace, run) for trace in traces)}
         yield from list(distinct.values())[:count]
         return
-    seed = run.settings.get("puzzle_seed", 0)
+    seed, logged = run.settings.get("puzzle_seed", 0), _after_rules(question)
     for doc in FAMILIES[traces[0].task].generate(level, count or PUZZLES_PER_LEVEL, "train", seed):
-        text = example.text and example.text.replace(question, doc["question"])
+        puzzle = _after_rules(doc["question"])
+        text = example.text and example.text.replace(logged, puzzle)
         messages = example.messages and [
-            message | {"content": message["content"].replace(question, doc["question"])}
-            for message in example.messages
+            message | {"content": message["content"].replace(logged, puzzle)} for message in example.messages
         ]
         yield Prompt(text, messages, example.thinking)
+
+
+def _after_rules(question: str) -> str:
+    """Only this part is exchanged, so that a log keeps the wording of its own task version."""
+    return question.split("\n\n", 1)[-1]

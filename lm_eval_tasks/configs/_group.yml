@@ -9,4 +9,4 @@ aggregate_metric_list:
   - {metric: language_repetition, weight_by_size: true}
   - {metric: path_repetition, weight_by_size: true}
 metadata:
-  version: 1.0
+  version: 2.0

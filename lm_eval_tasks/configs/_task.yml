@@ -20,4 +20,4 @@ metric_list:
   - {metric: language_repetition, aggregation: mean, higher_is_better: false}
   - {metric: path_repetition, aggregation: mean, higher_is_better: false}
 metadata:
-  version: 1.0
+  version: 2.0

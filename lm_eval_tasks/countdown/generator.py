@@ -16,7 +16,7 @@ TRIES_PER_NUMBERS = 20
 RULES = (
     "Combine the given numbers into an expression that equals the target. Use each number exactly once and "
     "no other numbers, with only +, -, *, / and parentheses. Fractions along the way are allowed. "
-    'End with "Answer:" and then the expression.'
+    'Reason step by step, and end with "Answer:" and then the expression.'
 )
 PHRASINGS = (
     "Numbers: {numbers}\nTarget: {target}",

@@ -17,8 +17,8 @@ NAMES = (
 RULES = (
     "On an island, everyone is either a knight, who always tells the truth, or a knave, who always lies. "
     '"Or" means that at least one part is true, and "if A, then B" is false only when A is true and B is '
-    'false. Work out who is a knight and who is a knave. End with "Answer:" and then one line per person, '
-    'in the form "Name: role".'
+    'false. Work out who is a knight and who is a knave. Reason step by step, and end with "Answer:" and '
+    'then one line per person, in the form "Name: role".'
 )
 
 INTRODUCTIONS = (

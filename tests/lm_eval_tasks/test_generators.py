@@ -15,10 +15,10 @@ from tests.lm_eval_tasks.english_solver import Reading
 
 # A change to either set needs a new task version.
 HASHES = {
-    ("kk", "test"): "ee46e16d0c082da1",
-    ("kk", "train"): "3ef7620a29ad54c0",
-    ("countdown", "test"): "8727ec222800961a",
-    ("countdown", "train"): "a9559098113fa1e5",
+    ("kk", "test"): "88c4901bd27cdd50",
+    ("kk", "train"): "6c67106e3652a06c",
+    ("countdown", "test"): "125d7a8d91a685ea",
+    ("countdown", "train"): "c3b27dd4c212cadc",
 }
 
 
