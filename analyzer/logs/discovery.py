@@ -15,6 +15,7 @@ from analyzer.logs.log_file import Format, Options
 # More than one, so that a bad first row is reported as that and does not hide its file.
 ROWS_TO_RECOGNIZE = 10
 FIELDS_SHOWN = 12
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 LOG_SAMPLES_HINT = "lm_eval saves responses only when run with --log_samples and --output_path"
 
@@ -111,6 +112,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _format_of(path: Path, options: Options) -> Format:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        raise _NoLog(path, "it is a table; save it as JSON Lines, with an object for each row")
     lines = JsonLines(path)
     keys: dict[str, None] = {}
     for _, row in islice(lines.rows(), ROWS_TO_RECOGNIZE):

@@ -51,6 +51,7 @@ class LogFile:
     identity: tuple[str | None, ...] = ()  # what else a copy shares with it; None where that is not known
     why_empty: str = "it holds no complete row"
     details: dict[str, Any] = field(default_factory=dict)  # for the manifest
+    takes_fields: bool = True  # false for our tasks, which need no option
     fields_found: set[str] = field(default_factory=set)  # of `Options.fields`
     notices: list[str] = field(default_factory=list)
 

@@ -54,7 +54,8 @@ def _merge(runs: Sequence[Source]) -> tuple[list[Source], dict[RunKey, list[RunK
     models: list[Source] = []
     members: dict[RunKey, list[RunKey]] = {}
     for run in sorted(runs, key=lambda run: run.origin):
-        for index, model in enumerate(models):
+        # The latest, since an earlier run of the same tasks was most likely a trial.
+        for index, model in reversed(list(enumerate(models))):
             if _continues(model, run):
                 models[index] = _joined(model, run)
                 members[run_key(model)].append(run_key(run))

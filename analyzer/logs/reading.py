@@ -49,13 +49,13 @@ class Logs:
             for given in file.read():
                 if given.model not in names:
                     raise AhaError(f"{shown(file.path)} changed while it was read. Let its run finish first.")
-                if trace := numbering.number(replace(given, model=names[given.model]), file.path):
-                    responses += 1
-                    symptoms.observe(trace)
-                    yield trace
+                trace = numbering.number(replace(given, model=names[given.model]))
+                responses += 1
+                symptoms.observe(trace)
+                yield trace
             described = {"path": shown(file.path), "format": self._formats[file.path].NAME}
             self.inputs.append(described | {"responses": responses} | file.details)
-            for text in (*file.notices, *_overlaps(file.path, numbering)):
+            for text in file.notices:
                 concerned[text].append(file.path)
         self.notices = [
             *symptoms.notices(),
@@ -80,16 +80,6 @@ def _some(paths: list[Path]) -> str:
     return shown(paths[0]) + (f" and {len(paths) - 1} more" if paths[1:] else "")
 
 
-def _overlaps(path: Path, numbering: Numbering) -> Iterator[str]:
-    if count := numbering.duplicates[path]:
-        yield f"{count} response(s) are in an earlier file too, and count once."
-    if count := numbering.pooled[path]:
-        yield (
-            f"{count} response(s) share their model, task and id with an earlier file's, and are pooled with "
-            "them. To compare the files, give their rows different model names."
-        )
-
-
 def open_logs(
     paths: PathLike | Iterable[PathLike],
     *,
@@ -111,8 +101,9 @@ def open_logs(
     files = _survey(found, options)
     if not files:
         raise nothing_to_analyze(given, found.skipped)
+    open_to_fields = [file for file in files if file.takes_fields]
     for name, theirs in options.fields.items():
-        if theirs and not any(name in file.fields_found for file in files):
+        if theirs and open_to_fields and not any(name in file.fields_found for file in open_to_fields):
             raise AhaError(f"--field {name}={theirs} matches nothing in these logs. Check its spelling.")
     return Logs(files, found, tags)
 

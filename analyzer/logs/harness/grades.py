@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analyzer.logs.harness.results import TaskConfig
@@ -12,8 +14,8 @@ from analyzer.logs.values import ABSENT, as_grade, as_text, is_blank, lookup
 PREFERRED_FILTER = "flexible-extract"  # the others fail a right answer for its format
 # Metrics that say whether an answer is right, best first.
 _GRADING_METRICS = (
+    "math_verify",  # exact_match fails a right answer for its format
     "exact_match",
-    "math_verify",
     "acc",
     "accuracy",
     "em",
@@ -37,6 +39,7 @@ class Grades:
     by_line: dict[int, bool | None]  # the one line to read for each doc, and its first repeat's grade
     filter: str
     metric: str | None
+    label: str | None  # equal for two logs that were graded alike
     notices: list[str]
 
 
@@ -63,13 +66,25 @@ class GradeBook:
         scored.setdefault(name or f"unnamed #{len(scored) + 1}", _Scored(line, fingerprint, metrics))
         return is_first
 
-    def grades(self, repeats: int) -> Grades:
+    @cached_property
+    def _filter(self) -> str:
         filters = [name for scored in self._docs.values() for name in scored]
-        chosen = PREFERRED_FILTER if PREFERRED_FILTER in filters else filters[0]
-        rows = [scored[chosen] for scored in self._docs.values() if chosen in scored]
-        present = [metric for metric in self._metrics if any(metric in row.metrics for row in rows)]
-        # Keeping the zeros and ones of a metric that also gives partial credit would bias the mean.
-        metric = next((metric for metric in present if _is_yes_or_no(metric, rows)), None)
+        return PREFERRED_FILTER if PREFERRED_FILTER in filters else filters[0]
+
+    @cached_property
+    def _rows(self) -> list[_Scored]:
+        return [scored[self._filter] for scored in self._docs.values() if self._filter in scored]
+
+    def has(self, metric: str) -> bool:
+        return any(metric in row.metrics for row in self._rows)
+
+    def usable(self) -> list[str]:
+        """Best first. Keeping the zeros and ones of a metric with partial credit would bias the mean."""
+        return [metric for metric in self._metrics if self.has(metric) and _is_yes_or_no(metric, self._rows)]
+
+    def grades(self, repeats: int, preferred: Sequence[str]) -> Grades:
+        chosen, rows, usable = self._filter, self._rows, self.usable()
+        metric = next((metric for metric in preferred if metric in usable), None)
         if repeats > 1 and _VOTE.search(chosen):
             metric = None
         by_line = {row.line: as_grade(row.metrics.get(metric or "")) for row in rows}
@@ -79,14 +94,22 @@ class GradeBook:
 
         notices = []
         if metric is None:
-            notices.append(
-                "no metric says whether one response is right; name one with --field correct=NAME."
-            )
+            which = f"`{preferred[0]}` does not say" if len(preferred) == 1 else "no metric says"
+            notices.append(f"{which} whether one response is right; name a metric with --field correct=NAME.")
         elif lacking:
             notices.append(f"{len(lacking)} doc(s) have no row for the filter {chosen}, and are ungraded.")
-        if metric == "exact_match" and "math_verify" in present:
-            notices.append("graded by exact_match; --field correct=math_verify accepts more answer formats.")
-        return Grades(by_line, chosen, metric, notices)
+        is_plain = chosen == "none" or (chosen == "unnamed #1" and len(next(iter(self._docs.values()))) == 1)
+        return Grades(
+            by_line, chosen, metric, metric and (metric if is_plain else f"{metric} ({chosen})"), notices
+        )
+
+
+def preferred_metrics(books: Sequence[GradeBook], named: str | None) -> list[str]:
+    """For all the logs of one task, so that its models are graded alike wherever they can be."""
+    if named and any(book.has(named) for book in books):
+        return [named]
+    usable = [metrics for book in books if (metrics := book.usable())]
+    return sorted(_GRADING_METRICS, key=lambda metric: not all(metric in metrics for metrics in usable))
 
 
 def _is_yes_or_no(metric: str, rows: list[_Scored]) -> bool:

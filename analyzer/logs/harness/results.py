@@ -1,6 +1,7 @@
 """What a results file says about its run. Nothing else reads that file, since it may hold secrets."""
 
 import gzip
+import re
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +39,8 @@ class Results:
     model: str | None = None
     checkpoint: Checkpoint | None = None
     version: str | None = None
-    api: bool = False
+    heeds_do_sample: bool = True
+    switched_our_tasks: bool = False  # aha_thinking was given
     default_budget: int | None = None
     settings: Settings = field(default_factory=dict)
     tasks: dict[str, TaskConfig] = field(default_factory=dict)
@@ -51,15 +53,25 @@ def read_results(path: Path) -> Results:
     backend = _text(stored.get("model_source")) or _text(config.get("model")) or ""
     backend = _BACKEND_ALIASES.get(backend, backend)
     names = [_text(arguments.get(name)) for name in _NAME_ARGUMENTS] + [_text(stored.get("model_name"))]
+    version = _text(stored.get("lm_eval_version"))
+    heeds_do_sample = _heeds_do_sample(backend, version)
+    configs = mapping_at(stored, "configs")
     return Results(
         model=next(filter(None, names), None),
         checkpoint=_checkpoint(arguments, backend),
-        version=_text(stored.get("lm_eval_version")),
-        api=backend.startswith(_API_BACKENDS),
+        version=version,
+        heeds_do_sample=heeds_do_sample,
+        switched_our_tasks=any("aha_thinking" in mapping_at(configs, task, "metadata") for task in configs),
         default_budget=settings.budget(arguments) or _DEFAULT_BUDGETS.get(backend),
-        settings=_run_settings(stored, arguments, backend),
-        tasks={task: _task_config(stored, task) for task in mapping_at(stored, "configs")},
+        settings=_run_settings(stored, arguments, backend, heeds_do_sample),
+        tasks={task: _task_config(stored, task) for task in configs},
     )
+
+
+def _heeds_do_sample(backend: str, version: str | None) -> bool:
+    """APIs are never sent it. sglang lets a temperature overrule it, and so did vllm up to 0.4.9."""
+    is_old_vllm = backend == "vllm" and re.match(r"0\.4\.\d\b", version or "0.4.0")
+    return not (is_old_vllm or backend.startswith(("sglang", *_API_BACKENDS)))
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -98,10 +110,12 @@ def _checkpoint(arguments: dict[str, Any], backend: str) -> Checkpoint | None:
     )
 
 
-def _run_settings(stored: dict[str, Any], arguments: dict[str, Any], backend: str) -> Settings:
+def _run_settings(
+    stored: dict[str, Any], arguments: dict[str, Any], backend: str, heeds_do_sample: bool
+) -> Settings:
     config = mapping_at(stored, "config")
     generation = settings.parse_arguments(config.get("gen_kwargs"))
-    sampling = settings.sampling(generation, api=backend.startswith(_API_BACKENDS))
+    sampling = settings.sampling(generation, heeds_do_sample)
     dtype = _text(config.get("model_dtype")) or _text(arguments.get("dtype")) or "auto"
     instruction = stored.get("system_instruction")
     found = (

@@ -23,16 +23,17 @@ class Request:
     def recording(self) -> Recording | None:
         return Recording.from_json(self.extra)
 
-    def sampling(self, *, api: bool) -> Settings:
-        return settings.sampling(self.arguments, api=api or self.messages is not None)
+    @property
+    def stops_at_blank_line(self) -> bool:
+        stops = self.arguments.get("until")
+        return "\n\n" in (stops if isinstance(stops, list) else [stops])
+
+    def sampling(self, heeds_do_sample: bool) -> Settings:
+        return settings.sampling(self.arguments, heeds_do_sample and self.messages is None)
 
     def budget(self, default: int | None) -> int | None:
-        """The new tokens asked for, before our tasks fitted them to the model's window."""
-        asked = settings.budget(self.recording.settings) if self.recording else None
         # `max_length` counts the prompt too, and replaces the default.
-        return (
-            asked or settings.budget(self.arguments) or (None if "max_length" in self.arguments else default)
-        )
+        return settings.budget(self.arguments) or (None if "max_length" in self.arguments else default)
 
 
 def doc_id_of(row: Row) -> str:
@@ -48,7 +49,7 @@ def puzzle_of(row: Row) -> str:
 
 
 def given_level(row: Row, options: Options) -> Any:
-    path = options.fields.get("level")
+    path = options.fields.get("level", "level")
     return lookup(row.get("doc"), path.removeprefix("doc.")) if path else ABSENT
 
 

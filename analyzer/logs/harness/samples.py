@@ -1,12 +1,13 @@
 """The survey of one samples file: what only all its rows together can tell."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from analyzer.logs.harness import settings
 from analyzer.logs.harness.file_names import task_and_stamp
-from analyzer.logs.harness.grades import GradeBook
+from analyzer.logs.harness.grades import GradeBook, Grades
 from analyzer.logs.harness.results import Results, TaskConfig
 from analyzer.logs.harness.rows import Request, doc_id_of, given_level, puzzle_of, requests_of
 from analyzer.logs.harness.stripping import evidence_in
@@ -24,16 +25,15 @@ class Samples:
         self.task, _ = task_and_stamp(path)
         self.ours: tuple[str, int] | None = None  # family and level
         self.repeats = 1
-        self.grades: dict[int, bool | None] = {}  # for the one line to read of each doc
         self.evidence: Counter[str] = Counter()  # of stripped reasoning
         self.run_settings: Settings = {}
         self.task_settings: Settings = {}
         self._config = results.tasks.get(self.task, TaskConfig())
+        self.book = GradeBook(self._config, options.fields.get("correct"))
         self._survey()
 
     def _survey(self) -> None:
         file = self.file
-        book = GradeBook(self._config, self.options.fields.get("correct"))
         unreadable = Unreadable()
         response_counts: list[int] = []
         for number, row in file.lines.rows():
@@ -48,29 +48,33 @@ class Samples:
                 fingerprint = digest(
                     [doc_id_of(row), puzzle_of(row), [request.responses for request in requests]]
                 )
-                if not book.add(doc_id_of(row), row, number, fingerprint):
+                if not self.book.add(doc_id_of(row), row, number, fingerprint):
                     continue
             file.fingerprints.append(fingerprint)
             self._check_fields(row, number, unreadable)
             for request in requests:
                 response_counts.append(len(request.responses))
-                self.evidence += evidence_in(request, self.options.tags, ours=self.ours is not None)
+                self.evidence += evidence_in(
+                    request, self.options.tags, self.results.settings, ours=bool(self.ours)
+                )
         if response_counts:
             unreadable.report(file)
             self._settle_repeats(response_counts)
-            self._settle_grades(book)
             self._notice_gaps()
 
     def _describe(self, row: Row, request: Request) -> None:
         if named := parse_task_name(self.task):
             if FAMILIES[named[0]].is_doc(row.get("doc")):
-                self.ours = named
+                self.ours, self.file.takes_fields = named, False
             else:
                 self.file.notices.append(
                     f"its docs are not puzzles of {self.task}, so it is read as any other task."
                 )
-        if "level" not in self.options.fields and as_level(lookup(row, "doc.level")) is not None:
-            self.file.notices.append("its docs have a `level`; --field level=level gives results by level.")
+        budget = request.budget(self.results.default_budget)
+        if not request.recording and budget == settings.HARNESS_DEFAULT_BUDGET:
+            self.file.notices.append(f"its responses had only {budget} tokens, too few for most reasoning.")
+        if request.stops_at_blank_line:
+            self.file.notices.append("its task stopped each response at the first blank line.")
         recorded = request.recording.settings if request.recording else {}
         self.run_settings = settings.mode(request.arguments) | settings.mode(recorded)
         self.run_settings |= settings.pick(recorded, ["dtype"])
@@ -80,15 +84,15 @@ class Samples:
             case [str(opening), str(closing)]:
                 self.options = replace(self.options, tags=with_tags(opening, closing, self.options.tags))
                 self.file.details["think_tags"] = (opening, closing)
+        # Our tasks fit their budget to the window level by level, so the one asked for describes the run.
         self.task_settings = settings.known(
-            request.sampling(api=self.results.api)
-            | {"max_tokens": request.budget(self.results.default_budget), "num_fewshot": self._config.shots}
+            request.sampling(self.results.heeds_do_sample)
+            | {"max_tokens": settings.budget(recorded) or budget, "num_fewshot": self._config.shots}
             | settings.pick(recorded, ["template", "puzzle_seed"])
         )
 
     def _check_fields(self, row: Row, line: int, unreadable: Unreadable) -> None:
-        if self.ours:  # these need no option, so none can be amiss
-            self.file.fields_found |= {"level", "correct"}
+        if self.ours:
             return
         if (level := given_level(row, self.options)) is not ABSENT:
             self.file.fields_found.add("level")
@@ -106,13 +110,13 @@ class Samples:
                 "the harness adds these to even out the work of several processes."
             )
 
-    def _settle_grades(self, book: GradeBook) -> None:
-        grades = book.grades(self.repeats)
-        self.grades = grades.by_line
+    def grade(self, metrics: Sequence[str]) -> Grades:
+        grades = self.book.grades(self.repeats, metrics)
         self.file.details |= {"task": self.task, "harness_version": self.results.version, "filter": None}
         if not self.ours:  # ours are graded afresh
             self.file.details |= {"filter": grades.filter, "metric": grades.metric}
             self.file.notices += grades.notices
+        return grades
 
     def _notice_gaps(self) -> None:
         docs = len(self.file.fingerprints)
@@ -120,5 +124,5 @@ class Samples:
             self.file.notices.append(
                 f"it holds {docs} of the {self._config.docs} docs that its results file counts."
             )
-        if self.options.fields.get("level") and "level" not in self.file.fields_found:
+        if self.options.fields.get("level") and not self.ours and "level" not in self.file.fields_found:
             self.file.notices.append(f"no doc has `{self.options.fields['level']}`, so `level` is empty.")

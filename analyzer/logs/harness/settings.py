@@ -111,14 +111,14 @@ def budget(arguments: Mapping[str, Any]) -> int | None:
     return next(filter(None, (as_level(arguments.get(name)) for name in BUDGET_NAMES)), None)
 
 
-def sampling(arguments: Mapping[str, Any], *, api: bool) -> Settings:
+def sampling(arguments: Mapping[str, Any], heeds_do_sample: bool) -> Settings:
     """The sampling settings that have an effect, spelled the same for every back end."""
     numbers = {
         name: value
         for name, value in pick(arguments, ("temperature", *_SAMPLING)).items()
         if not isinstance(value, str)
     }
-    do_sample = None if api else arguments.get("do_sample")  # the harness does not send it to APIs
+    do_sample = arguments.get("do_sample") if heeds_do_sample else None
     temperature = 0 if do_sample is False else numbers.get("temperature", None if do_sample else 0)
     settings = {} if temperature is None else {"temperature": float(temperature)}
     for name, neutral in _SAMPLING.items():

@@ -37,10 +37,11 @@ _REASONING_MODEL = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(_REASONING_FAMILIES)}
 _ANSWERS_DIRECTLY = re.compile(r"instruct|coder|chat|base|lite|no[nt]?[-_]?(?:think|reason)")
 
 
-def evidence_in(request: Request, tags: ThinkTags, *, ours: bool) -> Counter[str]:
+def evidence_in(request: Request, tags: ThinkTags, settings: Settings, *, ours: bool) -> Counter[str]:
     evidence: Counter[str] = Counter()
     # Our tasks record stripping where they see it, so an open tag alone means that thinking never closed.
     opened = not ours and request.prompt is not None and opens_thinking(request.prompt, tags)
+    end_token = settings.get("think_end_token")
     for response in request.responses:
         kinds = {marker.kind for marker in markers(response, tags)}
         evidence.update(
@@ -49,6 +50,7 @@ def evidence_in(request: Request, tags: ThinkTags, *, ours: bool) -> Counter[str
             opened_by_prompt=opened,
             empty=not response.strip(),
             closed="close" in kinds,
+            kept_end_token=isinstance(end_token, str) and end_token in response,
             reasons=bool(kinds - {"end"}) or _THINKS_ALOUD.search(response) is not None,
         )
     return evidence
@@ -56,11 +58,15 @@ def evidence_in(request: Request, tags: ThinkTags, *, ours: bool) -> Counter[str
 
 def why_stripped(evidence: Counter[str], model: str, settings: Settings, *, described: bool) -> str | None:
     """The grounds for holding that the reasoning is gone, if any. `described`: there is a results file."""
-    if evidence["closed"] or settings.get("thinking") is False or settings.get("reasoning_effort") == "none":
+    if settings.get("thinking") is False or settings.get("reasoning_effort") == "none":
         return None
-    if "think_end_token" in settings:
+    if "think_end_token" in settings and not evidence["kept_end_token"]:
         return "the run set think_end_token"
-    if 2 * evidence["reasons"] > evidence["responses"] - evidence["empty"]:
+    if (
+        evidence["closed"]
+        or evidence["kept_end_token"]
+        or 2 * evidence["reasons"] > evidence["responses"] - evidence["empty"]
+    ):
         return None
     if evidence["opened_by_prompt"] and not described:
         return "its prompts open a think tag that no response closes"

@@ -127,9 +127,63 @@ def test_the_level_comes_from_the_named_doc_field(tmp_path):
     logs, traces = read(path, level="level")
     assert column(traces, "level") == [5, None]
     assert noticed(logs, "'Level ?' on line 2")
-    logs, traces = read(path)
-    assert column(traces, "level") == [None, None]
-    assert noticed(logs, "--field level=level")
+    assert column(read(path)[1], "level") == [5, None]
+    assert column(read(path, level="")[1], "level") == [None, None]
+
+
+def test_a_tasks_models_are_graded_by_the_best_metric_that_all_have(tmp_path):
+    new = write_run(tmp_path / "a", [sample(exact_match=0, math_verify=1)], model_args="pretrained=a")
+    old = write_run(tmp_path / "b", [sample(exact_match=0)], model_args="pretrained=b")
+    other = write_run(tmp_path / "a", task="other", model_args="pretrained=a")
+
+    def grades(*paths, **fields):
+        return [(trace.correct, trace.graded_by) for trace in read(*paths, **fields)[1]]
+
+    assert grades(new, other) == [(True, "math_verify"), (True, "exact_match")]
+    assert grades(new, old) == [(False, "exact_match")] * 2
+    named = grades(new, old, other, correct="math_verify")
+    assert named == [(True, "math_verify"), (None, None), (True, "exact_match")]
+
+
+def test_the_filter_is_part_of_how_a_response_was_graded(tmp_path):
+    _, traces = read(write_run(tmp_path, filtered(("strict", [0]), ("flexible-extract", [1]))))
+    assert column(traces, "graded_by") == ["exact_match (flexible-extract)"]
+
+
+def test_a_misspelt_metric_is_refused_beside_our_tasks_too(tmp_path):
+    write_run(tmp_path, [sample(doc=COUNTDOWN)], task="aha_countdown_n3")
+    assert len(read(tmp_path, correct="math_verfy")[1]) == 1
+    write_run(tmp_path)
+    with pytest.raises(AhaError, match="matches nothing"):
+        read(tmp_path, correct="math_verfy")
+
+
+def test_the_harnesss_own_limits_on_a_response_are_reported(tmp_path):
+    logs, _ = read(write_run(tmp_path, [sample(generation={"until": ["\n\n"]})]))
+    assert noticed(logs, "only 256 tokens") and noticed(logs, "first blank line")
+    assert read(write_run(tmp_path, [sample(generation={"max_gen_toks": 999})]))[0].notices == []
+
+
+@pytest.mark.parametrize(
+    ("backend", "version", "temperature"),
+    [("vllm", "0.4.9.2", 0.6), ("vllm", "0.4.10", 0.0), ("sglang", "0.4.13", 0.6), ("hf", "0.4.3", 0.0)],
+)
+def test_some_engines_sample_despite_do_sample(tmp_path, backend, version, temperature):
+    write_run(tmp_path, [sample(generation={"do_sample": False, "temperature": 0.6})], backend=backend)
+    results = tmp_path / f"results_{STAMP}.json"
+    results.write_text(results.read_text().replace("0.4.13", version))
+    assert column(read(tmp_path)[1], "sampling") == [f"temperature={temperature}"]
+
+
+def test_aha_thinking_says_nothing_of_the_other_tasks_of_its_run(tmp_path):
+    for thinking in (False, True):
+        folder, recording = tmp_path / str(thinking), Recording([Record()], {"thinking": thinking})
+        write_run(folder, [sample(0, [str(thinking)])])
+        rows = [sample(0, [str(thinking)], doc=COUNTDOWN, recording=recording)]
+        write_run(folder, rows, task="aha_countdown_n3", metadata={"aha_thinking": thinking})
+    logs, traces = read(tmp_path)
+    modes = {(trace.task, logs.runs[trace.model].settings.get("thinking")) for trace in traces}
+    assert modes == {("countdown", False), ("countdown", True), ("gsm8k", None)}
 
 
 def test_a_puzzle_is_its_content_and_not_its_number(tmp_path):
@@ -254,7 +308,7 @@ def test_a_recording_wins_over_the_logged_text_and_arguments(tmp_path):
     assert column(traces, "verdict") == ["correct", "missing"]
     assert column(traces, "reasoning_stripped") == [False, False]
     assert (traces[0].budget, traces[0].word_lists, traces[0].scores.logprob.tolist()) == (
-        8192,
+        900,
         "abc",
         [-0.5, -1.5],
     )

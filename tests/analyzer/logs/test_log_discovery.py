@@ -75,18 +75,30 @@ def test_equal_responses_of_another_model_are_no_copy(tmp_path):
     assert column(read(tmp_path)[1], "model") == ["a", "a", "b", "b"]
 
 
-def test_plain_files_that_overlap(tmp_path):
-    def rows(*answers):
-        return [{"model": "m", "id": name, "response": response} for name, response in answers]
+def plain_rows(answers, key="id", **columns):
+    return [{"model": "m", key: name, "response": text} | columns for name, text in answers.split()]
 
-    write_rows(tmp_path / "a.jsonl", rows("1a", "2b"))
-    write_rows(tmp_path / "b.jsonl", rows("2b", "1x", "3c"))
-    write_rows(tmp_path / "c.jsonl", rows("3c"))
+
+@pytest.mark.parametrize("key", ["id", "prompt"])
+def test_work_that_is_in_two_plain_files_counts_once_with_its_grade(tmp_path, key):
+    write_rows(tmp_path / "a.jsonl", plain_rows("1a 2b 3c", key))
+    write_rows(tmp_path / "b.jsonl", plain_rows("2b 3c", key, correct=True))
+    write_rows(tmp_path / "c.jsonl", plain_rows("1a 3c", key, note="saved again"))
     logs, traces = read(tmp_path)
-    assert [f"{trace.id}{trace.response}{trace.repeat}" for trace in traces] == ["1a0", "2b0", "1x1", "3c0"]
-    assert [entry["responses"] for entry in logs.inputs] == [2, 2]
-    assert noticed(logs, "1 response(s) are in an earlier file too")
-    assert noticed(logs, "1 response(s) share their model, task and id")
+    assert [(trace.response, trace.correct) for trace in traces] == [("a", None), ("b", True), ("c", True)]
+    assert noticed(logs, "2 response(s) are in another file too")
+    assert len(logs.skipped) == 1
+
+
+@pytest.mark.parametrize("key", ["id", "prompt"])
+def test_equal_failures_under_several_seeds_all_count(tmp_path, key):
+    for seed in "abc":
+        rows = plain_rows(f"1{seed}", key, correct=True) + plain_rows("2x", key, correct=False)
+        write_rows(tmp_path / f"{seed}.jsonl", rows)
+    logs, traces = read(tmp_path)
+    assert column(traces, "correct") == [True, False] * 3
+    assert len(set(column(traces, "puzzle"))) == 2
+    assert noticed(logs, "count as repeats")
 
 
 def test_our_output_folders_may_be_among_the_paths(tmp_path):

@@ -87,7 +87,7 @@ def test_errors_say_what_to_change(read_rows, rows, fields, message):
 
 def test_a_chat_ends_before_the_response(read_rows):
     question = {"role": "user", "content": [{"type": "text", "text": "Why?"}, {"type": "image"}]}
-    chat = [question, {"role": "assistant", "content": "So."}]
+    chat = [question, {"role": "assistant", "content": "So.\n"}]
     _, traces = read_rows({"response": "So.", "messages": chat}, {"response": "No.", "prompt": [question]})
     assert column(traces, "messages") == [[{"role": "user", "content": "Why?"}]] * 2
     assert column(traces, "prompt") == [None, None]
@@ -130,17 +130,26 @@ def test_rows_with_one_id_are_repeats_within_a_level(read_rows):
     assert noticed(logs, "1 row(s) equal an earlier row")
 
 
-def test_models_share_a_puzzle_by_id_or_else_by_prompt(read_rows):
+@pytest.mark.parametrize(
+    ("rows", "groups"),
+    [
+        # Each row is a model, an id and a prompt; "-" is absent.
+        ("a1p a2q b1P b2Q", [0, 1, 0, 1]),  # prompts worded for each model
+        ("a-p a-q b-q b-r", [0, 1, 1, 3]),
+        ("a1p a2q b1- b2-", [0, 1, 0, 1]),
+        ("a1p a2p a3q b4p b5q", [0, 0, 2, 0, 2]),  # an id for each response, as APIs give
+        ("a1p a2q a1r b1r b2q", [0, 1, 2, 2, 1]),  # shards that each count from 1
+        ("a1p a2q b1q b2p", [0, 1, 1, 0]),  # row numbers in another order
+        ("a1p a2p b1p b2p", [0, 1, 0, 1]),  # one instruction for all
+    ],
+)
+def test_rows_share_a_puzzle_exactly_when_they_answer_one_question(read_rows, rows, groups):
+    named = [dict(zip(("model", "id", "prompt"), row, strict=True)) for row in rows.split()]
     _, traces = read_rows(
-        {"model": "a", "id": "x", "prompt": "Why?", "response": "1"},
-        {"model": "b", "id": "x", "prompt": "Why? Think.", "response": "2"},
-        {"model": "a", "prompt": "How?", "response": "3"},
-        {"model": "b", "prompt": "When?", "response": "4"},
-        {"model": "b", "prompt": "How?", "response": "5"},
-        {"model": "a", "id": "x", "prompt": "Another shard's question.", "response": "6"},
+        *({k: v for k, v in row.items() if v != "-"} | {"response": "So."} for row in named)
     )
     puzzles = column(traces, "puzzle")
-    assert [puzzles.index(puzzle) for puzzle in puzzles] == [0, 0, 2, 3, 2, 5]
+    assert [puzzles.index(puzzle) for puzzle in puzzles] == groups
 
 
 @pytest.mark.parametrize(
@@ -150,3 +159,9 @@ def test_models_share_a_puzzle_by_id_or_else_by_prompt(read_rows):
 def test_tokenizer_damage_is_noticed(read_rows, response, damaged):
     logs, _ = read_rows({"response": response})
     assert noticed(logs, "out: 1 of 1 responses have Ġ or Ċ") == damaged
+
+
+def test_a_table_is_refused_as_one(tmp_path):
+    (tmp_path / "out.csv").write_text("model,response\nm,So.\n")
+    with pytest.raises(AhaError, match="it is a table; save it as JSON Lines"):
+        read(tmp_path / "out.csv")

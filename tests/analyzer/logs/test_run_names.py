@@ -47,6 +47,7 @@ N3, N4 = {"task": "aha_countdown_n3"}, {"task": "aha_countdown_n4"}
             ["m [thinking off]", "m [thinking on]", "m [thinking on, force wait 2]"],
         ),
         ([N3, N4, {"args": "batch_size=8", "generation": WARM}], ["m", "m", "m"]),
+        ([N3, N3, N4], ["m [2025-01-01T00-00-00]", "m [2025-01-02T00-00-00]", "m [2025-01-02T00-00-00]"]),
         ([N3, N4 | {"generation": WARM}], ["m [temperature=0.0]", "m [temperature=0.6]"]),
         (
             [N3 | {"recorded": {"puzzle_seed": 0}}, N4 | {"recorded": {"puzzle_seed": 1}}],

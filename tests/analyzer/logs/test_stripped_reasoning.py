@@ -13,6 +13,7 @@ OPENED = "Why?<think>\n"
         ("pretrained=m,think_end_token=</think>", "Why?", [*ANSWERS, "<think>Hmm, cut"], True),
         ("pretrained=m,think_end_token=151668,enable_thinking=True", "Why?", ANSWERS, True),
         ("pretrained=m,think_end_token=</think>,enable_thinking=False", "Why?", ANSWERS, False),
+        ("pretrained=m,think_end_token=</think>", "Why?", [*ANSWERS, "<reasoning>2+2</reasoning>4"], True),
         ("pretrained=m,think_end_token=None", "Why?", ANSWERS, False),
         ("model=m,think_end_token=</think>", "Why?", ["Hmm.</think>4"], False),  # the back end ignored it
         ("pretrained=Qwen/Qwen3-8B", "Why?", [*ANSWERS, "", "", ""], False),
