@@ -10,8 +10,6 @@ from analyzer.atomic import write_atomically
 from analyzer.errors import AhaError
 
 MANIFEST = "manifest.json"
-# Enough of our names to refuse a folder before any work is done.
-ALWAYS_WRITTEN = (MANIFEST, "report.html", "traces.csv", "summary.csv", "sentences.parquet")
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -26,7 +24,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     return None
 
 
-def check_destination(folder: Path, names: Iterable[str] = ALWAYS_WRITTEN) -> None:
+def check_destination(folder: Path, names: Iterable[str]) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise AhaError(f"{nearest} is not a folder that can be written to. Choose another with -o.")

@@ -10,7 +10,7 @@ from analyzer.measurement import Measurement
 from analyzer.trace import Run, Trace
 
 MODEL_TYPES = {
-    **dict.fromkeys(("model", "pretrained", "revision", "backend"), "string"),
+    **dict.fromkeys(("model", "pretrained", "revision", "subfolder", "peft", "backend"), "string"),
     "thinking": "boolean",
     "forbid_reflection": "bool",
     "force_wait": "int64",
@@ -29,6 +29,7 @@ TRACE_TYPES = {
     "reasoning_stripped": "bool",
     "budget": "Int64",
     "sampling": "string",
+    "graded_by": "string",
     "n_chars": "int64",
     "n_tokens": "Int64",
     "n_sentences": "int64",

@@ -8,10 +8,10 @@ from analyzer.logs import Logs
 from analyzer.text.word_lists import WordLists
 
 FORMAT_KEY = "format_version"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PACKAGES = {
     *("aha-eval", "accelerate", "lm-eval", "matplotlib", "numpy", "pandas", "pyarrow", "rapidfuzz", "regex"),
-    *("scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
+    *("scipy", "tokenizers", "torch", "transformers"),
 }
 
 

@@ -18,7 +18,7 @@ from lm_eval_tasks.thinking import ThinkTags
 # What a trace passes on to its row as it is.
 GIVEN = (
     *("model", "task", "level", "id", "repeat", "puzzle", "correct", "verdict", "cut_off"),
-    *("reasoning_stripped", "budget", "sampling"),
+    *("reasoning_stripped", "budget", "sampling", "graded_by"),
 )
 
 
@@ -60,6 +60,7 @@ def measure(trace: Trace, words: WordLists, tags: ThinkTags) -> Measurement:
         "no_answer": None if trace.verdict is None else trace.verdict == "missing",
         "n_chars": len(trace.response),
         "n_tokens": None if trace.scores is None else len(trace.scores.ids),
+        "score_source": None if trace.scores is None else trace.score_source,
         "n_sentences": len(text.starts),
     }
     if not trace.reasoning_stripped:

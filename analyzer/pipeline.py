@@ -4,20 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-
-import pandas as pd
+from pathlib import Path
 
 from analyzer.errors import AhaError
 from analyzer.frames import model_frame, response_frame, sentence_frame, trace_frame
+from analyzer.hidden_states import HiddenStates, from_study
 from analyzer.logs import Logs, open_logs
 from analyzer.logs.reading import PathLike
 from analyzer.manifest import make_manifest
 from analyzer.measurement import Measurement, measure
 from analyzer.model.options import LoadOptions
+from analyzer.model_names import resolve_pairs
+from analyzer.outcome import graded
 from analyzer.parallel import measure_all
-from analyzer.stats.latent import empty_tables
 from analyzer.stats.tables import compute_tables
-from analyzer.store import Store
 from analyzer.study import Study
 from analyzer.text.word_lists import PAPER_LISTS, WordLists
 from analyzer.trace import Trace
@@ -31,6 +31,7 @@ def analyze(
     fields: Mapping[str, str] | None = None,
     word_lists: PathLike | None = None,
     think_tags: tuple[str, str] | None = None,
+    hidden_states: PathLike | None = None,
     load_models: bool = False,
     latent_count: int | None = None,
     model_paths: Mapping[str, str] | None = None,
@@ -47,48 +48,37 @@ def analyze(
         raise AhaError("--latent-count cannot be negative.")
     words = WordLists.from_file(os.fspath(word_lists)) if word_lists else PAPER_LISTS
     logs = open_logs(paths, fields=fields, tags=_with_own_tags(think_tags))
-    tags = logs.tags
+    runs, tags = list(logs.runs.values()), logs.tags
+    models = model_frame(runs)
+    named_pairs = resolve_pairs(pairs, runs)
+    states = from_study(Path(hidden_states).expanduser(), runs) if hidden_states else HiddenStates()
     traces, measurements = _read_and_measure(logs, words, tags, keep_tokens=load_models)
-    notices, passes, latent_parts = list(logs.notices), {}, [empty_tables()]
 
     if load_models:
         from analyzer.model.stage import ModelStage
 
         options = LoadOptions(device, dtype, device_map, trust_remote_code)
-        stage = ModelStage(list(logs.runs.values()), options, words, model_paths or {})
-        for run in logs.runs.values():
-            own = {number: trace for number, trace in enumerate(traces) if trace.model == run.name}
-            unscored = {n: t for n, t in own.items() if t.word_lists != words.fingerprint}
-            # Without its reasoning, an answer would be scored in a context that the model never had.
-            for number, scored in stage.scored(
-                run, {n: t for n, t in unscored.items() if not t.reasoning_stripped}
-            ):
-                measurements[number] = measure(scored, words, tags)
-                measurements[number].row["score_source"] = (
-                    "replayed" if own[number].scores else "re-tokenized"
-                )
-            latent_parts.append(stage.hidden_states(run, list(own.values()), latent_count))
-        notices, passes = notices + stage.notices, stage.descriptions
-        Store().trim()
+        stage = ModelStage(runs, options, words, model_paths or {})
+        for number, scored in stage.run(traces, states, latent_count):
+            measurements[number] = measure(graded(scored, tags), words, tags)
+        notices, passes = stage.notices, stage.descriptions
     else:
-        notices += _other_word_lists(traces, words)
+        notices, passes = _other_word_lists(traces, words), {}
 
-    notices += _nothing_forced(logs, traces, measurements)
-    frames = {"models": model_frame(logs.runs.values()), "traces": trace_frame(measurements)}
-    frames |= {
-        "responses": response_frame(traces),
-        "sentences": sentence_frame(frames["traces"], measurements),
-    }
-    for name, parts in zip(("latent", "projections"), zip(*latent_parts, strict=True), strict=True):
-        frames[name] = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    settings: dict[str, object] = {
+    notices = [*logs.notices, *notices, *_nothing_forced(logs, traces, measurements)]
+    settings = {
         "load_models": load_models,
         "latent_count": latent_count,
+        "hidden_states": hidden_states and os.fspath(hidden_states),
         "fields": dict(fields or {}),
+        "pairs": [list(pair) for pair in pairs],
+        "think_tags": [list(pair) for pair in tags],
     }
-    settings |= {"pairs": [list(pair) for pair in pairs], "think_tags": [list(pair) for pair in tags]}
-    manifest = make_manifest(logs, words, settings=settings, passes=passes, notices=notices)
-    return Study(**frames, **compute_tables(**frames, pairs=pairs), manifest=manifest)
+    manifest = make_manifest(logs, words, settings=settings, passes=states.passes | passes, notices=notices)
+    latent, projections = states.tables()
+    frames = {"models": models, "traces": trace_frame(measurements), "responses": response_frame(traces)}
+    frames |= {"sentences": sentence_frame(frames["traces"], measurements), "projections": projections}
+    return Study(**frames, **compute_tables(**frames, pairs=named_pairs), latent=latent, manifest=manifest)
 
 
 def _with_own_tags(own: tuple[str, str] | None) -> ThinkTags:
@@ -111,8 +101,6 @@ def _read_and_measure(
             yield trace
 
     measurements = list(measure_all(keeping(), words, tags))
-    for measurement in measurements:
-        measurement.row["score_source"] = None if measurement.row["n_tokens"] is None else "recorded"
     order = logs.order(traces)
     return [traces[index] for index in order], [measurements[index] for index in order]
 

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow
 
-from analyzer.errors import AhaError
-from analyzer.folder import MANIFEST, check_destination, read_manifest, write_folder
-from analyzer.manifest import FORMAT_KEY, FORMAT_VERSION
+from analyzer.folder import MANIFEST, check_destination, write_folder
 from analyzer.report.plots import Plots
 from analyzer.report.tables import csv_bytes
+from analyzer.stored import read_tables, stored_at
 
 # Too large to be of use in a spreadsheet.
 PARQUET_ONLY = ("sentences", "responses", "projections", "rasm_density")
@@ -50,11 +48,11 @@ class Study(Plots):
         from analyzer.report.files import render_files
 
         folder = Path(folder).expanduser()
-        check_destination(folder)
+        check_destination(folder, ALWAYS_WRITTEN)
         files = render_files(self)
         for name in TABLES:
             table = getattr(self, name)
-            files[_stored_at(name)] = table.to_parquet(index=False, compression="zstd")
+            files[stored_at(name)] = table.to_parquet(index=False, compression="zstd")
             if name not in PARQUET_ONLY:
                 files[f"{name}.csv"] = csv_bytes(table)
         manifest = self.manifest | {"files": sorted(files)}
@@ -63,22 +61,15 @@ class Study(Plots):
 
 
 TABLES = [field.name for field in fields(Study) if field.name != "manifest"]
+# Known before any work is done, so that a folder in which they would replace other files is refused early.
+ALWAYS_WRITTEN = (
+    *(MANIFEST, "report.html", "leaderboard.md", "leaderboard.tex", "leaderboard.csv"),
+    *map(stored_at, TABLES),
+    *(f"{name}.csv" for name in TABLES if name not in PARQUET_ONLY),
+)
 
 
 def load(folder: str | os.PathLike[str]) -> Study:
     """The study that `Study.save` or the command line wrote to this folder."""
-    folder = Path(folder).expanduser()
-    manifest = read_manifest(folder)
-    if manifest is None:
-        raise AhaError(f"{folder} holds no study. Make one with `aha-eval analyze PATH -o {folder}`.")
-    if manifest[FORMAT_KEY] != FORMAT_VERSION:
-        raise AhaError(f"{folder} has format {manifest[FORMAT_KEY]!r}. Upgrade aha-eval to open it.")
-    try:
-        tables = {name: pd.read_parquet(folder / _stored_at(name)) for name in TABLES}
-    except (OSError, pyarrow.ArrowException) as error:
-        raise AhaError(f"A table in {folder} cannot be read: {error}. Analyze the logs again.") from error
-    return Study(**tables, manifest={key: value for key, value in manifest.items() if key != "files"})
-
-
-def _stored_at(table: str) -> str:
-    return "sentences.parquet" if table == "sentences" else f"tables/{table}.parquet"
+    tables, manifest = read_tables(Path(folder).expanduser(), TABLES)
+    return Study(**tables, manifest=manifest)

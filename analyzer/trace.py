@@ -26,6 +26,10 @@ class Run:
     # Never a secret. Holds those of `Recording.settings` that apply to the whole run, and `backend`.
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def intervened(self) -> bool:
+        return bool(self.settings.get("forbid_reflection") or self.settings.get("force_wait"))
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -42,11 +46,13 @@ class Trace:
     messages: list[dict[str, str]] | None = None  # the chat, where the log has no such text
     doc: dict[str, Any] | None = None  # for our tasks only
     correct: bool | None = None
+    graded_by: str | None = None  # the harness's metric and filter behind `correct`
     verdict: str | None = None  # for our tasks only: correct, wrong, invalid or missing
     cut_off: bool | None = None
     thinking_open: bool = False  # the response starts inside a think tag
     reasoning_stripped: bool = False
-    budget: int | None = None  # the number of new tokens asked for
+    budget: int | None = None  # the number of new tokens allowed
     sampling: str | None = None  # the same text for the same settings, such as "temperature=0.6 top_p=0.95"
     scores: TokenScores | None = None
+    score_source: str = "recorded"  # or replayed, or re-tokenized
     word_lists: str | None = None  # the fingerprint of the lists behind `scores`

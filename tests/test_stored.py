@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import analyzer
+from analyzer.study import TABLES
 
 
 @pytest.fixture(params=["format-1.zip"])
@@ -22,6 +23,15 @@ def test_a_study_opens_whole_and_can_be_drawn(stored):
     assert len(study.sentences) == written["n_sentences"].sum()
     assert study.plot_rasm().axes
     assert study.plot_hidden_states().axes
+
+
+def test_a_study_has_todays_columns_and_is_saved_in_todays_format(stored, tmp_path):
+    study, fresh = analyzer.load(stored), analyzer.analyze(stored / "logs", hidden_states=stored)
+    for name in TABLES:
+        assert set(getattr(study, name)) == set(getattr(fresh, name))
+    assert fresh.latent["silhouette_pc2"].equals(study.latent["silhouette_pc2"])
+    study.save(tmp_path / "again")
+    assert analyzer.load(tmp_path / "again").traces.equals(study.traces)
 
 
 def test_recorded_scores_give_the_numbers_that_they_gave(stored):

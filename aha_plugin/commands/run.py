@@ -8,15 +8,16 @@ from aha_plugin.runner.tasks import resolve_tasks
 from aha_plugin.task.plan import DEFAULT_BUDGET
 from analyzer.folder import check_destination
 from analyzer.model import processes
+from analyzer.study import ALWAYS_WRITTEN
 from lm_eval_tasks import PUZZLES_PER_LEVEL, parse_task_name
 
 
 def main(options: Namespace) -> None:
-    check_destination(options.output)
+    check_destination(options.output, ALWAYS_WRITTEN)
     evaluations = plan_evaluations(options)
     tasks = resolve_tasks(options.tasks)
-    asked = PUZZLES_PER_LEVEL if options.latent_count is None else options.latent_count
-    options.latent_count = min(asked, options.limit) if options.limit else options.latent_count
+    if options.latent_count is None and options.limit:
+        options.latent_count = min(options.limit, PUZZLES_PER_LEVEL)
     options.load_models = options.backend in LOCAL_BACKENDS or bool(options.model_path)
     if options.dry_run:
         _print_plan([evaluation.title for evaluation in evaluations], tasks.members, options)
@@ -25,7 +26,7 @@ def main(options: Namespace) -> None:
     from aha_plugin.commands import analyze
     from aha_plugin.runner.harness import evaluate
 
-    options.paths = []
+    options.paths, options.hidden_states = [], None
     for number, evaluation in enumerate(evaluations, start=1):
         if processes.rank() == 0:
             print(f"[{number}/{len(evaluations)}] {evaluation.title}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from lm_eval.utils import simple_parse_args_string
 
 from aha_plugin.task.options import TaskOptions
 from analyzer.errors import AhaError
+from analyzer.model_names import bare_name
 
 # The paper's Figure 2: each no-aha model, followed by its aha model.
 PAPER_MODELS = (
@@ -51,6 +53,7 @@ def plan_evaluations(options: Namespace) -> list[Evaluation]:
         raise AhaError("--forbid-reflection and --force-wait need --backend aha.")
 
     TaskOptions.from_metadata(_metadata(None, options))  # refuses a bad value before any model is loaded
+    _check_pairs(options, models)
     modes = MODES[options.thinking]
     evaluations = []
     for model in models:
@@ -61,6 +64,15 @@ def plan_evaluations(options: Namespace) -> list[Evaluation]:
                 model_args = _model_args(model, options) | arguments
                 evaluations.append(Evaluation(model, title, model_args, _metadata(mode, options)))
     return evaluations
+
+
+def _check_pairs(options: Namespace, models: list[str]) -> None:
+    """A model's full name is known only from its logs, but a misspelling need not wait for them."""
+    given = [*models, *map(str, simple_parse_args_string(options.model_args).values())]
+    known = {bare_name(name).partition("@")[0] for name in given}
+    for name in chain.from_iterable(options.pair or ()):
+        if bare_name(name).partition("@")[0] not in known:
+            raise AhaError(f"--pair: {name!r} is none of the models to run, {', '.join(models)}.")
 
 
 def _model_args(model: str, options: Namespace) -> dict[str, Any]:

@@ -14,7 +14,9 @@ from aha_plugin.hook import register_backend
 from aha_plugin.runner.evaluations import ENGINE_SEEDS, TRANSFORMERS_BACKENDS, Evaluation
 from aha_plugin.runner.saving import save_logs
 from aha_plugin.runner.tasks import Tasks
+from aha_plugin.task.plan import DEFAULT_BUDGET
 from analyzer.errors import AhaError
+from analyzer.logs.harness import settings
 from analyzer.model import processes
 from analyzer.model.hardware import pick_device, release_memory
 from analyzer.model.loading import cannot_load
@@ -39,17 +41,23 @@ def _simple_evaluate(
     gen_kwargs = simple_parse_args_string(options.gen_kwargs)
     if options.max_tokens:
         gen_kwargs["max_gen_toks"] = options.max_tokens
+    model_args, metadata = dict(evaluation.model_args), dict(evaluation.metadata)
     chat = not tasks.all_ours and _is_chat_model(lm)
     if chat and (thinking := evaluation.metadata.get("aha_thinking")) is not None:
         if options.backend not in TRANSFORMERS_BACKENDS:
             raise AhaError("With other tasks than ours, --thinking needs --backend aha or hf.")
         lm.chat_template_args |= thinking_variables(thinking)
+        model_args["chat_template_args"] = lm.chat_template_args
+    # The harness would allow 256 tokens to a task that sets no budget, which ends most reasoning early.
+    if not tasks.all_ours and options.backend in ("aha", *ENGINE_SEEDS) and not settings.budget(model_args):
+        model_args["max_gen_toks"] = lm._max_gen_toks = min(DEFAULT_BUDGET, lm.max_length // 2)
+        metadata["max_gen_toks"] = DEFAULT_BUDGET  # our tasks fit theirs to the window themselves
     try:
         results = lm_eval.simple_evaluate(
             model=lm,
-            model_args=evaluation.model_args,
+            model_args=model_args,
             tasks=list(tasks.members),
-            task_manager=tasks.manager(evaluation.model_args | evaluation.metadata),
+            task_manager=tasks.manager(model_args | metadata),
             limit=options.limit,
             gen_kwargs=gen_kwargs or None,
             apply_chat_template=chat,

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from analyzer.errors import AhaError
+from analyzer.hidden_states import HiddenStates, Tables
 from analyzer.model.jobs import Replay, refused, states_from_bytes
 from analyzer.model.options import LoadOptions
 from analyzer.model.passes import ModelPasses
@@ -18,6 +18,7 @@ from analyzer.model.probing import levelled_prompts, prompt_of
 from analyzer.outcome import seems_cut_off
 from analyzer.recording import TokenScores
 from analyzer.stats.latent import analyze_states, empty_tables
+from analyzer.store import Store
 from analyzer.text.word_lists import WordLists
 from analyzer.trace import Checkpoint, Run, Trace
 
@@ -30,7 +31,7 @@ class ModelStage:
     ) -> None:
         self.notices: list[str] = []
         self.descriptions: dict[str, dict[str, Any]] = {}
-        self._options, self._words = options, words
+        self._runs, self._options, self._words = runs, options, words
         self._passes: ModelPasses | None = None
         self._checkpoints = {run.name: _located(run, model_paths) for run in runs}
         _check_revisions(self._checkpoints.values())
@@ -41,8 +42,25 @@ class ModelStage:
         for name in (name for name, checkpoint in self._checkpoints.items() if checkpoint is None):
             self.notices.append(f"{name}: its log names no weights to load. Give them with --model-path.")
 
-    def scored(self, run: Run, traces: Mapping[int, Trace]) -> Iterator[tuple[int, Trace]]:
-        """The traces that could be replayed, under their numbers, with scores."""
+    def run(
+        self, traces: Sequence[Trace], states: HiddenStates, count: int | None
+    ) -> Iterator[tuple[int, Trace]]:
+        """Yields the traces that got scores, by number, and adds to `states` the models that it lacks."""
+        for run in self._runs:
+            own = {number: trace for number, trace in enumerate(traces) if trace.model == run.name}
+            yield from self._scored(run, own)
+            # An intervention acts on the response only, so its baseline's hidden states are its own.
+            if count != 0 and not run.intervened and run.name not in states.by_model:
+                states.by_model[run.name] = self._hidden_states(run, list(own.values()), count)
+        Store().trim()
+
+    def _scored(self, run: Run, traces: Mapping[int, Trace]) -> Iterator[tuple[int, Trace]]:
+        # Without its reasoning, an answer would be scored in a context that the model never had.
+        traces = {
+            number: trace
+            for number, trace in traces.items()
+            if trace.word_lists != self._words.fingerprint and not trace.reasoning_stripped
+        }
         if not traces or not (passes := self._passes_for(run)):
             return
         numbers = list(traces)
@@ -53,20 +71,17 @@ class ModelStage:
                 refusals[reason] += 1
                 continue
             number, scores = numbers[index], TokenScores.from_bytes(answer)
-            trace = replace(traces[number], scores=scores, word_lists=self._words.fingerprint)
+            source = "replayed" if traces[number].scores else "re-tokenized"
+            trace = replace(
+                traces[number], scores=scores, score_source=source, word_lists=self._words.fingerprint
+            )
             if trace.cut_off is None and trace.budget:
                 cut_off = seems_cut_off(trace.response, tokens=len(scores.ids), budget=trace.budget)
                 trace = replace(trace, cut_off=cut_off)
             yield number, trace
         self._report(run, passes, refusals, "response(s) were not scored")
 
-    def hidden_states(
-        self, run: Run, traces: Sequence[Trace], count: int | None
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The run's rows of `latent` and `projections`."""
-        # An intervention acts on the response only, so its baseline's hidden states are its own.
-        if count == 0 or run.settings.get("forbid_reflection") or run.settings.get("force_wait"):
-            return empty_tables()
+    def _hidden_states(self, run: Run, traces: Sequence[Trace], count: int | None) -> Tables:
         prompts = levelled_prompts(run, traces, count)
         if not prompts:
             self.notices.append(f"{run.name}: hidden states need a task with two levels or more.")

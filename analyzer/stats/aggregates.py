@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from analyzer.stats.intervals import (
     Bounds,
     Interval,
     Statistic,
+    effective_size,
     jackknife,
     mean_of,
     paired_yes_no,
@@ -22,10 +22,7 @@ from analyzer.stats.intervals import (
 )
 from analyzer.stats.rasm import FloatArray
 from analyzer.stats.samples import Sample, Samples
-
-TEXT_COLUMNS = {"model", "baseline", "task", "series", "kind", "metric", "unit", "opener", "sentence"}
-TEXT_COLUMNS |= {"section", "claim", "verdict", "note", "not_comparable"}
-COUNT_COLUMNS = {"n", "n_responses", "n_puzzles", "count", "rank", "trace", "start", "step"}
+from analyzer.stats.typed import table
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,7 @@ class Metric:
     statistic: Statistic = ratio
     of_responses: bool = False  # a mean of one value for each response
     yes_no: bool = False
+    two_ended: bool = False  # a puzzle tends to lie at 0 or near 1, and a small sample may lack one end
 
     @classmethod
     def mean(cls, values: FloatArray, bounds: Bounds = UNBOUNDED) -> "Metric":
@@ -47,7 +45,7 @@ class Metric:
     @classmethod
     def rate(cls, outcomes: FloatArray) -> "Metric":
         """The share of responses with a 1, among those with a 0 or a 1."""
-        return replace(cls.mean(outcomes, SHARE), yes_no=True)
+        return replace(cls.mean(outcomes, SHARE), yes_no=True, two_ended=True)
 
     def known_in(self, sample: Sample) -> Sample:
         return sample.where(self.sums[:, 0] > 0)
@@ -67,10 +65,11 @@ def aggregate(metric: Metric, sample: Sample, alpha: float = ALPHA) -> Interval:
     if metric.yes_no and n == len(sums):
         return wilson(sums[:, 1].sum(), n, alpha)
     found = jackknife(metric.statistic, sums).interval(metric.bounds, alpha)
-    if metric.yes_no:
+    if metric.two_ended:
+        worth = effective_size(ratio(sums), alpha)
         # Repeats of a puzzle tell no more than as many new puzzles would.
-        floor = wilson(sums[:, 1].sum(), n, alpha)
-        return Interval(found.value, min(found.low, floor.low), max(found.high, floor.high), n)
+        worth = min(worth, n) if metric.yes_no else worth
+        found = found.at_least(wilson(found.value * worth, worth, alpha))
     return replace(found, n=n)
 
 
@@ -87,7 +86,8 @@ def difference(metric: Metric, baseline: Sample, model: Sample, alpha: float = A
     changes = ratio(after) - ratio(before)
     if metric.yes_no and np.isin(changes, (-1, 0, 1)).all():
         return paired_yes_no(changes, alpha)
-    return mean_of(changes).interval((-width, width), alpha)
+    found = mean_of(changes).interval((-width, width), alpha)
+    return found.at_least(paired_yes_no(changes, alpha)) if metric.two_ended else found
 
 
 def aggregate_table(samples: Samples, keys: Sequence[str], metrics: Mapping[str, Metric]) -> pd.DataFrame:
@@ -104,19 +104,3 @@ def aggregate_table(samples: Samples, keys: Sequence[str], metrics: Mapping[str,
 
 def aggregate_columns(names: Iterable[str]) -> list[str]:
     return [name + suffix for name in names for suffix in ("", "_low", "_high", "_n")]
-
-
-def table(rows: Any, columns: Sequence[str]) -> pd.DataFrame:
-    """A frame whose columns have the same types whether it is full, empty or all unknown."""
-    frame = pd.DataFrame(rows, columns=list(columns))
-    typed = frame.astype({column: _column_type(column) for column in columns})
-    # pandas 2 spells a missing text "None". The copy joins the columns that astype left apart.
-    return typed.copy().where(frame.notna())
-
-
-def _column_type(column: str) -> str:
-    if column in TEXT_COLUMNS:
-        return "str"
-    if column in COUNT_COLUMNS or column.endswith("_n"):
-        return "int64"
-    return "Int64" if column == "level" else "float64"

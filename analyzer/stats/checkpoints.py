@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from analyzer.stats.aggregates import aggregate_columns, table
+from analyzer.stats.aggregates import aggregate_columns
+from analyzer.stats.typed import table
 
 METRICS = ("accuracy", "reflection_rate", "rasm", "collapse")
 
@@ -20,7 +21,7 @@ def checkpoint_table(models: pd.DataFrame, overall: pd.DataFrame) -> pd.DataFram
     """The rows of `overall` for every series that has two steps or more."""
     found = []
     for name, revision, path in models[["model", "revision", "pretrained"]].itertuples(index=False):
-        steps = [_last_step(text) for text in (revision, name, path) if isinstance(text, str)]
+        steps = [_last_step(text) for text in (name, revision, path) if isinstance(text, str)]
         step = next(filter(None, steps), None)
         if step:
             found.append((_series(name), int(step["number"]) * (1000 if step["thousands"] else 1), name))

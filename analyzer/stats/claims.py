@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from analyzer.stats.aggregates import Metric
 from analyzer.stats.evidence import Evidence
 from analyzer.stats.intervals import Interval
+from analyzer.stats.rasm import FloatArray
+from analyzer.stats.samples import BoolArray
 
 N_CLAIMS = 18
 LAST_EASY_LEVEL = 5  # where §3.3 has the two models' language repetition change places
@@ -32,6 +32,7 @@ class Claim:
     needs: str
     conditions: Sequence[Condition]  # all must hold
     contrast: Interval  # aha minus no-aha, in the quantity that the claim is about
+    needs_equal_sampling: bool = False  # the temperature alone moves probabilities, mixing and loops
 
 
 def paper_claims(
@@ -39,10 +40,9 @@ def paper_claims(
 ) -> list[Claim]:
     """`depth` holds the no-aha and the aha model's trend in silhouette."""
     openers = pair.change(metrics["aha_opener_rate"])
+    more_openers = Condition(f"share of sentences, {CHANGE}", openers, ABOVE_ZERO)
     return [
-        _comparison(
-            "3.1", "More anthropomorphic openers", "sentences", "share of sentences", openers, ABOVE_ZERO
-        ),
+        Claim("3.1", "More anthropomorphic openers", "sentences", [more_openers], openers),
         *_uncertainty(pair, metrics),
         *_collapse(pair, metrics),
         *_rasm_mean(pair, metrics),
@@ -52,7 +52,8 @@ def paper_claims(
 
 
 def _comparison(section: str, text: str, needs: str, effect: str, change: Interval, side: int) -> Claim:
-    return Claim(section, text, needs, [Condition(f"{effect}, {CHANGE}", change, side)], change)
+    conditions = [Condition(f"{effect}, {CHANGE}", change, side)]
+    return Claim(section, text, needs, conditions, change, needs_equal_sampling=True)
 
 
 def _uncertainty(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim]:
@@ -120,31 +121,44 @@ def _collapse(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim]:
 
 def _rasm_mean(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim]:
     rising, negative, faster, crossing = [], [], [], []
-    levels = {f" at n = {n:g}": pair.level == n for n in np.unique(pair.level[np.isfinite(pair.level)])}
     for name, scope in RASM_SCOPES.items():
         no_aha, aha = pair.values(metrics[name])
         rising += [
             Condition(f"RASM per level, aha model{scope}", pair.slope(aha), ABOVE_ZERO),
             Condition(f"RASM per level, no-aha model{scope}", pair.slope(no_aha), ABOVE_ZERO),
         ]
-        negative += [
-            Condition(f"mean RASM{where}, no-aha model{scope}", pair.mean(no_aha, among), BELOW_ZERO)
-            for where, among in {"": True, **levels}.items()
-        ]
+        negative += _below_zero_everywhere(pair, no_aha, f", no-aha model{scope}")
         faster += [
             Condition(f"RASM per level, {CHANGE}{scope}", pair.slope(aha - no_aha), ABOVE_ZERO),
             rising[-2],
         ]
-        crossing += [
-            Condition(f"mean RASM at the hardest level{scope}", pair.mean(aha, pair.hardest), ABOVE_ZERO),
-            Condition(f"mean RASM at the easiest level{scope}", pair.mean(aha, pair.easiest), BELOW_ZERO),
-        ]
+        crossing += _crossing_zero(pair, aha, scope) or [Condition("", Interval(), ABOVE_ZERO)]
     needs = "token scores at two levels"
     steeper, higher = faster[0].found, pair.change(metrics["rasm"])
     yield Claim("4.1", "Mean RASM rises with n in both models", needs, rising, steeper)
     yield Claim("4.1", "The no-aha model's mean RASM stays below 0", "token scores", negative, higher)
     yield Claim("4.1", "Mean RASM rises faster than in the no-aha model", needs, faster, steeper)
     yield Claim("4.1", "Mean RASM crosses 0 as n rises", needs, crossing, higher)
+
+
+def _below_zero_everywhere(pair: Evidence, rasm: FloatArray, whose: str) -> list[Condition]:
+    """Task by task, since tasks lie far apart, and one's low values would hide another's high ones."""
+    places: dict[str, BoolArray | bool] = {"": True}
+    for task, levels in pair.cells(rasm).items():
+        places[f" on {task}"] = pair.task == task
+        places |= {f" on {task} at n = {level:g}": among for level, among in levels.items()}
+    return [
+        Condition(f"mean RASM{at}{whose}", pair.mean(rasm, among), BELOW_ZERO) for at, among in places.items()
+    ]
+
+
+def _crossing_zero(pair: Evidence, rasm: FloatArray, scope: str) -> list[Condition]:
+    return [
+        Condition(f"mean RASM on {task} at n = {level:g}{scope}", pair.mean(rasm, levels[level]), side)
+        for task, levels in pair.cells(rasm).items()
+        if len(levels) > 1
+        for level, side in ((max(levels), ABOVE_ZERO), (min(levels), BELOW_ZERO))
+    ]
 
 
 def _rasm_shape(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim]:
@@ -159,7 +173,7 @@ def _rasm_shape(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim
             Condition(f"size of the skewness, harder minus easier levels{scope}", change, BELOW_ZERO)
         )
         contrasts.append(contrast)
-    yield Claim("4.1", "RASM is more bimodal", "token scores", bimodal, bimodal[0].found)
+    yield Claim("4.1", "RASM's bimodality coefficient is higher", "token scores", bimodal, bimodal[0].found)
     yield Claim(
         "4.1",
         "RASM's skewness moves towards 0 as n rises",
@@ -174,7 +188,7 @@ def _blurring(no_aha: Interval, aha: Interval) -> Claim:
     return Claim(
         "4.2",
         "Difficulty blurs with depth, while it sharpens in the no-aha model",
-        "both models' hidden states at two levels",
+        "both models' hidden states at the same two levels or more",
         [
             Condition(f"{effect}, aha model", aha, BELOW_ZERO),
             Condition(f"{effect}, no-aha model", no_aha, ABOVE_ZERO),

@@ -1,16 +1,17 @@
 """Tables of single sentences' scores: the least probable, probability by position, RASM's density."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
 
 from analyzer.stats import rasm
-from analyzer.stats.aggregates import Metric, aggregate_columns, aggregate_table, table
+from analyzer.stats.aggregates import Metric, aggregate_columns, aggregate_table
 from analyzer.stats.intervals import SHARE, ratio
 from analyzer.stats.metrics import BEFORE_LOOP
 from analyzer.stats.samples import IntArray, Samples, Sentences
+from analyzer.stats.typed import table
 
 CELL = ("model", "task", "level")
 UNCERTAIN_SENTENCES = 5  # as in Tables 3 to 6
@@ -63,10 +64,11 @@ def probability_by_position(samples: Samples, sentences: Sentences) -> pd.DataFr
 
 def rasm_density(samples: Samples, sentences: Sentences) -> pd.DataFrame:
     """The KDE of RASM over the pooled sentences of each model, task and level (§4.1, Figure 7)."""
-    scores = sentences.score("rasm")
+    scores, before_loop = sentences.score("rasm"), sentences.flag("before_loop")
     points = []
     for key, sample in samples.by(*CELL):
-        values = scores[sentences.rows(sample)]
-        grid, density = rasm.density(values[np.isfinite(values)])
-        points += [(*key.values(), x, y) for x, y in zip(grid, density, strict=True)]
-    return table(points, [*CELL, "rasm", "density"])
+        rows = sentences.rows(sample)
+        rows = rows[np.isfinite(scores[rows])]
+        curves = (*rasm.density(scores[rows]), *rasm.density(scores[rows[before_loop[rows]]]))
+        points += [(*key.values(), *point) for point in zip_longest(*curves)]
+    return table(points, [*CELL, "rasm", "density", "rasm" + BEFORE_LOOP, "density" + BEFORE_LOOP])

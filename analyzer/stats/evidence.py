@@ -29,13 +29,11 @@ class Evidence:
         self._task_codes = np.unique(self.task, return_inverse=True)[1]
         level_codes = np.unique(self.level, return_inverse=True)[1]
         self._cell_codes = level_codes * (self._task_codes.max(initial=0) + 1) + self._task_codes
-        self.easiest, self.hardest, self._easier_half, self._harder_half = np.zeros((4, len(self.task)), bool)
+        self._easier_half, self._harder_half = np.zeros((2, len(self.task)), bool)
         for task in np.unique(self.task):
             own = self.task == task
             levels = np.unique(self.level[own & np.isfinite(self.level)])
             if len(levels) > 1:
-                self.easiest |= own & (self.level == levels[0])
-                self.hardest |= own & (self.level == levels[-1])
                 self._easier_half |= own & (self.level < np.median(levels))
                 self._harder_half |= own & (self.level > np.median(levels))
 
@@ -43,6 +41,17 @@ class Evidence:
         """The no-aha and the aha model's mean on each puzzle."""
         no_aha, aha = (ratio(sample.by_puzzle(metric.sums)) for sample in self._samples)
         return no_aha, aha
+
+    def cells(self, values: FloatArray) -> dict[str, dict[float, BoolArray]]:
+        """For each task, its puzzles at each level in rising order, where any has a value."""
+        known = np.isfinite(values)
+        return {
+            str(task): {
+                level: (self.task == task) & (self.level == level)
+                for level in np.unique(self.level[known & (self.task == task) & np.isfinite(self.level)])
+            }
+            for task in np.unique(self.task[known])
+        }
 
     def mean(self, values: FloatArray, among: BoolArray | bool = True) -> Interval:
         kept = values[among & np.isfinite(values)]

@@ -5,7 +5,7 @@ means, ratios, moments and slopes, and a paired difference is a difference of in
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -38,6 +38,10 @@ class Interval:
     low: float = np.nan
     high: float = np.nan
     n: int = 0
+
+    def at_least(self, other: "Interval") -> "Interval":
+        """This interval, widened to hold the other's limits."""
+        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
 
 
 @dataclass(frozen=True)
@@ -90,17 +94,28 @@ def mean_of(values: FloatArray) -> Estimate:
     return Estimate(mean, values - mean)
 
 
-def wilson(successes: float, n: int, alpha: float = ALPHA) -> Interval:
+def wilson(successes: float, n: float, alpha: float = ALPHA) -> Interval:
     """Wilson's score interval for `n` independent yes-or-no outcomes."""
     z = ndtri(1 - alpha / 2)
     share = successes / n
     centre = (successes + z**2 / 2) / (n + z**2)
     reach = z * np.sqrt(successes * (1 - share) + z**2 / 4) / (n + z**2)
-    return Interval(share, np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1), n)
+    return Interval(share, np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1), round(n))
+
+
+def effective_size(shares: FloatArray, alpha: float = ALPHA) -> float:
+    """How many single yes-or-no outcomes would give a mean as precise as that of these puzzles' shares.
+
+    As in Agresti and Coull's interval, z²/2 made-up puzzles at 0 and as many at 1 enter the variance. Shares
+    that are all 0 or 1 are worth exactly their number.
+    """
+    added = ndtri(1 - alpha / 2) ** 2 / 2
+    mean, mean_square = (((shares**power).sum() + added) / (len(shares) + 2 * added) for power in (1, 2))
+    return float(len(shares) * mean * (1 - mean) / (mean_square - mean**2))
 
 
 def paired_yes_no(changes: FloatArray, alpha: float = ALPHA) -> Interval:
-    """The mean of paired changes of −1, 0 or 1, after Bonett and Price.
+    """The mean of paired changes between −1 and 1, after Bonett and Price.
 
     They add one made-up change in each direction. z²/4 is the same at 95% and holds at stricter levels.
     """

@@ -1,5 +1,7 @@
 """The metrics of the summary. A new one needs one line here."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -23,14 +25,17 @@ def response_metrics(traces: pd.DataFrame) -> dict[str, Metric]:
     kinds = {kind: if_whole(kind) for kind in COLLAPSE_KINDS}
     flags = np.column_stack(list(kinds.values()))
     collapse = np.where((flags == 1).any(axis=1), 1.0, flags.max(axis=1))
+    # A stripped response shows its ending only if it was cut off, so the known ones would be no fair sample.
+    hidden = (traces["reasoning_stripped"] & traces["cut_off"].isna()).astype(bool)
+    hidden = hidden.groupby([traces["model"], traces["task"]]).transform("any")
     return {
         "accuracy": Metric.rate(floats(traces["correct"])),
-        "cut_off": Metric.rate(floats(traces["cut_off"])),
+        "cut_off": Metric.rate(np.where(hidden, np.nan, floats(traces["cut_off"]))),
         "no_answer": Metric.rate(floats(traces["no_answer"])),
         **{name: Metric.mean(if_whole(name), POSITIVE) for name in ("n_chars", "n_tokens", "n_sentences")},
         **{kind: Metric.rate(outcomes) for kind, outcomes in kinds.items()},
         "collapse": Metric.rate(collapse),
-        "wasted_share": Metric.mean(if_whole("wasted_share"), SHARE),
+        "wasted_share": replace(Metric.mean(if_whole("wasted_share"), SHARE), two_ended=True),
     }
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analyzer.stats.aggregates import table
 from analyzer.stats.intervals import SHARE, jackknife, ratio
 from analyzer.stats.rasm import FloatArray
 from analyzer.stats.samples import BoolArray, IntArray, Sample, Samples, Sentences
+from analyzer.stats.typed import table
 
 UNITS = {"word": "opener", "token": "first_token"}
 TOP_OPENERS = 200  # for each model; the rest of the list is names and numbers seen once or twice
@@ -30,10 +30,11 @@ class _Openings:
         codes, counts = np.unique(self.codes[self.codes >= 0], return_counts=True)
         return codes[np.lexsort((names[codes].to_numpy(object), -counts))[:TOP_OPENERS]]
 
-    def counts(self, chosen: IntArray, puzzles: IntArray) -> FloatArray:
+    def counts(self, chosen: IntArray) -> FloatArray:
         """[puzzles, chosen, 2]: the number of sentences, and of those with each opener."""
         width = len(chosen) + 1
-        cells = np.searchsorted(puzzles, self.puzzles) * width + self._columns(chosen)
+        puzzles, rows = np.unique(self.puzzles, return_inverse=True)
+        cells = rows * width + self._columns(chosen)
         counts = np.bincount(cells, minlength=len(puzzles) * width).reshape(-1, width).astype(float)
         return np.stack(np.broadcast_arrays(counts.sum(axis=1, keepdims=True), counts[:, 1:]), axis=-1)
 
@@ -46,14 +47,11 @@ class _Openings:
         return pd.Index(chosen).get_indexer(self.codes) + 1
 
 
-def opener_table(
-    samples: Samples, sentences: Sentences, traces: pd.DataFrame, pairs: pd.DataFrame
-) -> pd.DataFrame:
+def opener_table(samples: Samples, sentences: Sentences, pairs: pd.DataFrame) -> pd.DataFrame:
     """Each opener's share of a model's sentences; contrast = share − share in the baseline (§3.1).
 
-    A model has one block of rows for each of its baselines, on the tasks that both have.
+    A model has one block of rows for each of its baselines, on the puzzles that both answered.
     """
-    task = pd.factorize(traces["task"])[0]
     blocks = []
     for unit, column in UNITS.items():
         openers = sentences.table[column].astype("category").array
@@ -64,10 +62,9 @@ def opener_table(
             model, sample = key["model"], everything.where(known)
             compared: dict[str | None, list[Sample]] = {}
             for baseline in pairs["baseline"][pairs["model"] == model]:
-                other = samples.of(baseline).where(known)
-                shared = np.isin(task, np.intersect1d(task[sample.traces], task[other.traces]))
-                if shared.any():
-                    compared[baseline] = [sample.where(shared), other.where(shared)]
+                other = samples.of(baseline).where(known).of_puzzles(sample.puzzles)
+                if len(other.traces):
+                    compared[baseline] = [sample.of_puzzles(other.puzzles), other]
             for baseline, sides in (compared or {None: [sample]}).items():
                 block = _block(
                     [_openings(side, sentences, openers.codes) for side in sides], openers.categories
@@ -90,15 +87,14 @@ def _block(sides: list[_Openings], names: pd.Index) -> pd.DataFrame | None:
     if len(chosen) == 0:
         return None
     own = sides[0]
-    counts = own.counts(chosen, np.unique(own.puzzles))
+    counts = own.counts(chosen)
     share = jackknife(ratio, counts)
     columns = {"opener": names[chosen], "count": counts[..., 1].sum(axis=0), "share": share.value}
     columns["low"], columns["high"] = share.limits(SHARE)
     columns["share_before_loop"] = own.share_before_loop(chosen)
     if len(sides) == 2:
-        puzzles = np.union1d(own.puzzles, sides[1].puzzles)
-        model, baseline = (jackknife(ratio, side.counts(chosen, puzzles)) for side in sides)
-        contrast = model - baseline
+        baseline = jackknife(ratio, sides[1].counts(chosen))
+        contrast = share - baseline
         columns["baseline_share"], columns["contrast"] = baseline.value, contrast.value
         columns["contrast_low"], columns["contrast_high"] = contrast.limits((-1.0, 1.0))
         columns["contrast_before_loop"] = columns["share_before_loop"] - sides[1].share_before_loop(chosen)

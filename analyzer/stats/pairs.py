@@ -1,13 +1,12 @@
 """Which models are compared with which."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from analyzer.errors import AhaError
-from analyzer.stats.aggregates import table
+from analyzer.model_names import SETTINGS_SUFFIX, short_name
+from analyzer.stats.typed import table
 
 # Each aha model's no-aha counterparts: the paper's (Figure 2), then general models of the same size.
 COUNTERPARTS = {
@@ -19,19 +18,18 @@ COUNTERPARTS = {
     "deepseek-r1-distill-llama-70b": ("llama-3.3-70b-instruct",),
 }
 
-SETTINGS_SUFFIX = re.compile(r" \[([^\[\]]*)\]$")
-HUB_SNAPSHOT = re.compile(r"[/\\]snapshots[/\\][0-9a-f]+$")
-# Folder names spell org/name as org__name (the harness) or models--org--name (the hub's cache).
-ORGANISATION_END = re.compile(r"[/\\]|__|--")
-
 
 @dataclass(frozen=True)
 class _Model:
     name: str
-    weights: tuple[str, str | None]  # path and revision
+    path: str
+    variant: tuple[str | None, ...]  # revision, subfolder and adapter
+    adapted: bool
     thinking: bool | None
     intervened: bool
     tasks: frozenset[str]
+    samplings: frozenset[str]
+    budgets: frozenset[int]
 
     @property
     def settings(self) -> set[str]:
@@ -42,9 +40,7 @@ class _Model:
 def find_pairs(models: pd.DataFrame, traces: pd.DataFrame, given: Sequence[tuple[str, str]]) -> pd.DataFrame:
     """The user's (no-aha, aha) pairs, then those found by name and settings that share a task."""
     known = list(_describe(models, traces))
-    kinds = {}
-    for baseline, model in given:
-        kinds[_resolve(baseline, known), _resolve(model, known)] = "aha"
+    kinds = dict.fromkeys(given, "aha")
     for candidate in known:
         for name in _baselines(candidate, known):
             kinds.setdefault((name, candidate.name), "intervention" if candidate.intervened else "aha")
@@ -52,57 +48,43 @@ def find_pairs(models: pd.DataFrame, traces: pd.DataFrame, given: Sequence[tuple
 
 
 def _describe(models: pd.DataFrame, traces: pd.DataFrame) -> Iterator[_Model]:
-    tasks = traces.groupby("model", observed=True)["task"].unique()
+    by_model = traces.groupby("model", observed=True)
+    tasks, samplings, budgets = (by_model[column].unique() for column in ("task", "sampling", "budget"))
     for row in models.astype(object).where(models.notna(), None).to_dict("records"):
         yield _Model(
             name=row["model"],
-            weights=(row["pretrained"] or SETTINGS_SUFFIX.sub("", row["model"]), row["revision"]),
+            path=row["pretrained"] or SETTINGS_SUFFIX.sub("", row["model"]),
+            variant=(row["revision"], row["subfolder"], row["peft"]),
+            adapted=bool(row["peft"]),
             thinking=None if row["thinking"] is None else bool(row["thinking"]),
             intervened=bool(row["forbid_reflection"] or row["force_wait"]),
             tasks=frozenset(tasks.get(row["model"], ())),
+            samplings=frozenset(filter(pd.notna, samplings.get(row["model"], ()))),
+            budgets=frozenset(filter(pd.notna, budgets.get(row["model"], ()))),
         )
 
 
 def _baselines(model: _Model, known: Sequence[_Model]) -> Iterator[str]:
     plain = [other for other in known if not other.intervened and other.tasks & model.tasks]
-    same_weights = [other for other in plain if other.weights == model.weights]
+    same_weights = [other for other in plain if (other.path, other.variant) == (model.path, model.variant)]
     if model.intervened:
         yield from _closest(model, [m for m in same_weights if {m.thinking, model.thinking} != {True, False}])
         return
     if model.thinking:
         yield from _closest(model, [other for other in same_weights if other.thinking is False])
-    for counterpart in COUNTERPARTS.get(_short_name(model.weights[0]), ()):
-        yield from _closest(model, [other for other in plain if _short_name(other.weights[0]) == counterpart])
+    # An adapter makes another model of the one under it, and may be what teaches it to reflect.
+    for counterpart in () if model.adapted else COUNTERPARTS.get(short_name(model.path), ()):
+        yield from _closest(model, [m for m in plain if not m.adapted and short_name(m.path) == counterpart])
 
 
 def _closest(model: _Model, candidates: Sequence[_Model]) -> list[str]:
     """Of several runs of a baseline, those whose settings differ least from the model's."""
-    distances = {other.name: len(other.settings ^ model.settings) for other in candidates}
+    distances = {
+        other.name: (
+            len(other.samplings ^ model.samplings),
+            len(other.budgets ^ model.budgets),
+            len(other.settings ^ model.settings),
+        )
+        for other in candidates
+    }
     return [name for name, distance in distances.items() if distance == min(distances.values())]
-
-
-def _short_name(name: str) -> str:
-    """Without case and organisation."""
-    return ORGANISATION_END.split(HUB_SNAPSHOT.sub("", name.rstrip("/\\")))[-1].casefold()
-
-
-def _resolve(wanted: str, known: Sequence[_Model]) -> str:
-    """The one model that a name means, by the strictest reading that matches any."""
-    readings: list[Callable[[_Model], bool]] = [
-        lambda model: model.name == wanted,
-        lambda model: model.name.casefold() == wanted.casefold(),
-        lambda model: _short_name(model.name) == _short_name(wanted),
-        lambda model: _short_name(model.weights[0]) == _short_name(wanted),
-    ]
-    for matches in readings:
-        names = [model.name for model in known if matches(model)]
-        if len(names) == 1:
-            return names[0]
-        if names:
-            raise AhaError(f"--pair: {wanted!r} fits several models. Give one of {_listed(names)} in full.")
-    names = [model.name for model in known]
-    raise AhaError(f"--pair: no model is called {wanted!r}. The logs have {_listed(names)}.")
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names))

@@ -22,7 +22,6 @@ def compute_tables(
     traces: pd.DataFrame,
     responses: pd.DataFrame,
     sentences: pd.DataFrame,
-    latent: pd.DataFrame,
     projections: pd.DataFrame,
     pairs: Sequence[tuple[str, str]] = (),
 ) -> dict[str, pd.DataFrame]:
@@ -39,8 +38,8 @@ def compute_tables(
         "pairs": all_pairs,
         "summary": aggregate_table(samples, ["model", "task", "level"], metrics),
         "overall": overall,
-        "differences": paired_differences(samples, all_pairs, metrics),
-        "openers": opener_table(samples, counted, traces, all_pairs),
+        "differences": paired_differences(samples, traces, all_pairs, metrics),
+        "openers": opener_table(samples, counted, all_pairs),
         "uncertain_sentences": uncertain_sentences(samples, counted, responses),
         "positions": probability_by_position(samples, counted),
         "rasm_density": rasm_density(samples, counted),

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analyzer.stats.aggregates import Metric, table
+from analyzer.stats.aggregates import Metric
 from analyzer.stats.claims import N_CLAIMS, Claim, Condition, paper_claims
-from analyzer.stats.depth import depth_trend
+from analyzer.stats.comparisons import unlike
+from analyzer.stats.depth import depth_trends
 from analyzer.stats.evidence import Evidence
 from analyzer.stats.intervals import ALPHA
 from analyzer.stats.metrics import BEFORE_LOOP, within_response_metrics
 from analyzer.stats.samples import Samples, Sentences
+from analyzer.stats.typed import table
 
 # Bonferroni, within a pair: adding a model to a study must not change another pair's verdicts.
 CLAIM_ALPHA = ALPHA / N_CLAIMS
@@ -37,21 +39,23 @@ def claims_table(
             name: summary_metrics.get(name + BEFORE_LOOP, same) for name, same in summary_metrics.items()
         }
         metrics.append(replaced | within_response_metrics(sentences, sentences.flag("before_loop")))
-    names = {name for pair in aha_pairs for name in pair}
-    trends = {name: depth_trend(projections[projections["model"] == name], CLAIM_ALPHA) for name in names}
     rows = []
     for baseline, model in aha_pairs:
         evidence = Evidence(samples.of(baseline), samples.of(model), traces, CLAIM_ALPHA)
-        claims = [paper_claims(evidence, scope, (trends[baseline], trends[model])) for scope in metrics]
+        depth = depth_trends(projections, baseline, model, CLAIM_ALPHA)
+        claims = [paper_claims(evidence, scope, depth) for scope in metrics]
+        differing = unlike(traces, samples.of(baseline), samples.of(model))
+        differing.pop("graded_by", None)  # no claim is about accuracy
         told_apart = any(claim.contrast.low > 0 or claim.contrast.high < 0 for claim in claims[0])
         for claim, before_loops in zip(claims[0], claims[-1], strict=True):
-            rows.append(
-                (baseline, model, claim.section, claim.text, *_judge(claim, before_loops, told_apart))
-            )
+            judged = _judge(claim, before_loops, told_apart, differing)
+            rows.append((baseline, model, claim.section, claim.text, *judged))
     return table(rows, COLUMNS)
 
 
-def _judge(claim: Claim, before_loops: Claim, told_apart: bool) -> tuple[float, float, float, int, str, str]:
+def _judge(
+    claim: Claim, before_loops: Claim, told_apart: bool, differing: Mapping[str, str]
+) -> tuple[float, float, float, int, str, str]:
     """Effect, limits, count, verdict and note.
 
     Some claims, such as a trend with n, can be true of a model and its twin. They are claims about an
@@ -71,12 +75,17 @@ def _judge(claim: Claim, before_loops: Claim, told_apart: bool) -> tuple[float, 
     note = f"Effect: {shown.effect}."
     if np.isnan(found.low):
         note += " Too few puzzles, or too little spread, for an interval."
-    if verdict != UNDECIDED and not told_apart:
+    if claim.needs_equal_sampling and "sampling" in differing:
+        note += " The difference in sampling alone could cause it."
+        verdict = UNDECIDED
+    elif verdict != UNDECIDED and not told_apart:
         finding = "holds" if verdict == SUPPORTED else "fails"
-        note += f" It {finding} here, but nothing tells the two models apart, so this is no aha effect."
+        note += f" It {finding} here, but nothing tells the two models apart, so no aha effect is shown."
         verdict = UNDECIDED
     elif told_apart and (without_loops := _decide(before_loops)[0]) != verdict:
         note += f" On the sentences before loops: {without_loops}."
+    if differing and claim.section != "4.2":  # hidden states come from the prompts alone
+        note += f" Not run alike: {'; '.join(differing.values())}."
     return found.value, found.low, found.high, found.n, verdict, note
 
 

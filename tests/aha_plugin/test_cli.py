@@ -41,7 +41,9 @@ def test_run_writes_every_table_and_figure_and_a_rerun_adds_no_logs(tmp_path, ca
     logs = sorted((out / "logs").rglob("*"))
     assert main(command) == 0
     assert sorted((out / "logs").rglob("*")) == logs
-    copied = analyzer.analyze(shutil.copytree(out / "logs", tmp_path / "copy"))
+    copied = analyzer.analyze(shutil.copytree(out / "logs", tmp_path / "copy"), hidden_states=out)
+    for table in ("latent", "projections"):
+        assert getattr(copied, table).equals(getattr(study, table))
     assert sorted(copied.traces["rasm"].dropna()) == sorted(study.traces["rasm"].dropna())
 
     capsys.readouterr()
@@ -101,6 +103,8 @@ def test_two_processes_give_the_same_tables_as_one(tiny_folder, tmp_path):
         (["run", "./no/such/model", "--tasks", "aha_kk_n3"], "Cannot load the model ./no/such/model"),
         (["run", "m", "--tasks", "aha_kk_n11"], "Unknown task 'aha_kk_n11'"),
         (["run", "m", "--backend", "hf", "--force-wait", "1"], "--backend aha"),
+        (["run", "org/a", "org/b", "--pair", "a", "c"], "'c' is none of the models"),
+        (["analyze", "rows.jsonl", "--hidden-states", "empty"], "empty holds no study"),
         (["run"], "at least one model"),
         (["export", "aha_kk_n99"], "aha_kk_n99"),
     ],

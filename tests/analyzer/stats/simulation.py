@@ -50,13 +50,12 @@ def simulate(
     texts = [
         "".join(f"{t % 1000:03}-{i:04}. " for i in range(n)) for t, n in enumerate(traces["n_sentences"])
     ]
-    latent, projections = empty_tables()
+    _, projections = empty_tables()
     return {
         "models": models_table(list(behaviours)),
         "traces": traces,
         "responses": pd.DataFrame({"prompt": None, "response": texts}),
         "sentences": sentences,
-        "latent": latent,
         "projections": projections,
     }
 
@@ -65,6 +64,8 @@ def models_table(names, **columns):
     defaults = {
         "pretrained": None,
         "revision": None,
+        "subfolder": None,
+        "peft": None,
         "thinking": None,
         "forbid_reflection": False,
         "force_wait": 0,
@@ -94,6 +95,7 @@ def _respond(rng, traces, how, length):
         reasoning_stripped=False,
         budget=pd.array([1024] * n, dtype="Int64"),
         sampling="temperature=0.6",
+        graded_by=None,
         n_chars=counts * SENTENCE,
         n_tokens=pd.array(counts * 3, dtype="Int64"),
         n_sentences=counts,

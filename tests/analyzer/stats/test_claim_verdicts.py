@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from analyzer.stats.claims import N_CLAIMS
-from analyzer.stats.depth import depth_trend
+from analyzer.stats.depth import depth_trend, depth_trends
 from analyzer.stats.latent import analyze_states
 from analyzer.stats.metrics import summary_metrics
 from analyzer.stats.samples import Samples, Sentences
@@ -107,8 +107,49 @@ def test_a_gap_between_tasks_is_neither_a_trend_nor_a_second_mode():
     traces.loc[traces["task"] == "kk", "level"] += 10
     shifted = ((traces["task"] == "kk") & (traces["model"] == "b")).to_numpy()
     study["sentences"]["rasm"] += np.float32(8) * shifted[study["sentences"]["trace"]]
-    claims = judge(study).loc[["RASM is more bimodal", "Mean RASM rises faster than in the no-aha model"]]
+    claims = judge(study).loc[
+        ["RASM's bimodality coefficient is higher", "Mean RASM rises faster than in the no-aha model"]
+    ]
     assert set(claims["verdict"]) == {"not enough data"}
+
+
+def test_claims_about_the_sign_of_rasm_hold_on_each_task_or_not_at_all():
+    # Pooled, the no-aha model is below 0 at every level, and the aha model crosses it.
+    study = pair(Behaviour(rasm=-1.2), Behaviour(aha_rate=0.4, rasm=-1.5, rasm_trend=3), puzzles=50)
+    claims = ["The no-aha model's mean RASM stays below 0", "Mean RASM crosses 0 as n rises"]
+    assert set(judge(study).loc[claims, "verdict"]) == {"supported"}
+    owner = study["traces"].loc[study["sentences"]["trace"]]
+    gap = np.where(owner["task"] == "kk", -1, 1) * np.where(owner["model"] == "a", 2, 3)
+    study["sentences"]["rasm"] += gap.astype(np.float32)
+    assert set(judge(study).loc[claims, "verdict"]) == {"contradicted"}
+
+
+def test_a_task_without_scores_erases_no_claim():
+    study = pair(Behaviour(rasm=-3), Behaviour(aha_rate=0.4), puzzles=20)
+    unscored = (study["traces"]["task"] == "countdown").to_numpy()
+    study["traces"].loc[unscored, "level"] += 20
+    study["sentences"].loc[unscored[study["sentences"]["trace"]], "rasm"] = np.float32("nan")
+    assert judge(study).loc["The no-aha model's mean RASM stays below 0", "verdict"] == "supported"
+
+
+def test_a_greedy_baseline_decides_no_comparison_of_probability():
+    study = pair(NO_AHA, AHA, puzzles=20)
+    study["traces"].loc[study["traces"]["model"] == "a", "sampling"] = "temperature=0.0"
+    claims = judge(study)
+    assert claims.loc["Lower sentence probability", "verdict"] == "not enough data"
+    assert claims.loc["More anthropomorphic openers", "verdict"] == "supported"
+    assert "Not run alike: sampling temperature=0.6 (baseline: temperature=0.0)" in claims["note"].iloc[0]
+
+
+def test_with_one_task_the_depth_trend_is_on_pc1_and_needs_equal_prompts():
+    parts = {}
+    for name, strengths in (("a", SHARPENS), ("b", BLURS)):
+        states = hidden_states(0, strengths)
+        parts[name] = analyze_states(name, *(part[states[1] == "kk"] for part in states))[1]
+    sharpens, blurs = depth_trends(pd.concat(parts.values()), "a", "b", CLAIM_ALPHA)
+    assert sharpens.low > 0 > blurs.high
+    both_tasks = analyze_states("b", *hidden_states(0, BLURS))[1]
+    assert depth_trends(pd.concat([parts["a"], both_tasks]), "a", "b", CLAIM_ALPHA)[0].n == 0
 
 
 def test_the_note_says_when_loops_decide_a_verdict():

@@ -115,6 +115,34 @@ def test_contrast_has_the_baselines_openers_and_only_shared_tasks():
     assert dict(zip(rows["opener"], rows["contrast"], strict=True)) == {"ahakk": 1, "plainkk": -1}
 
 
+def test_contrast_is_on_the_puzzles_that_both_answered():
+    study = small(levels=(3, 7))
+    levels = study["traces"].loc[study["sentences"]["trace"], "level"]
+    study["sentences"]["opener"] = pd.Categorical(np.where(levels == 7, "Wait", "So"))
+    study = select(study, study["traces"].query("model == 'aha' or level == 3").index)
+    rows = tables_of(study, PAIR)["openers"].query("model == 'aha' and unit == 'word'")
+    assert dict(zip(rows["opener"], rows["contrast"], strict=True)) == {"So": 0}
+
+
+def test_the_density_before_loops_has_no_spike_of_a_loop():
+    study = small()
+    sentences = study["sentences"]
+    sentences["before_loop"] = sentences["start"] < 100
+    sentences.loc[~sentences["before_loop"], "rasm"] = np.float32(30)
+    rows = tables_of(study)["rasm_density"].query("model == 'plain'")
+    assert rows["rasm"][rows["density"].idxmax()] == pytest.approx(30, abs=1)
+    assert rows["rasm_before_loop"].max() < 10
+    assert np.trapezoid(rows["density_before_loop"], rows["rasm_before_loop"]) == pytest.approx(1, 1e-3)
+
+
+def test_stripped_responses_that_show_only_a_cut_give_no_share_cut_off():
+    study = small()
+    traces = study["traces"]
+    traces.loc[:7, "reasoning_stripped"] = True
+    traces.loc[:7, "cut_off"] = pd.array([True] + [None] * 7, dtype="boolean")
+    assert tables_of(study)["overall"]["cut_off"].isna().tolist() == [True, False, False]
+
+
 def test_positions_average_the_responses_means_in_each_tenth(tables, counted):
     own = counted.query("model == 'aha'")
     tenth = (5 * (own["start"] + own["end"]) // own["n_chars"]).rename("tenth")
@@ -164,6 +192,11 @@ def test_models_that_were_not_run_alike_are_marked():
         "",
         "budget 512 (others: 1024)",
     ]
+    differences = tables_of(study, [*PAIR, ("plain", "other")])["differences"]
+    assert set(zip(differences["model"], differences["not_comparable"], strict=True)) == {
+        ("aha", ""),
+        ("other", "budget 512 (baseline: 1024)"),
+    }
     two = select(study, traces.query("model != 'aha'").index)
     assert tables_of(two)["overall"]["not_comparable"].tolist() == [
         "budget 1024 (others: 512)",

@@ -102,6 +102,25 @@ def test_agreeing_puzzles_are_no_certainty():
         assert np.isnan([found.low, found.high]).all()
 
 
+@pytest.mark.parametrize(("puzzles", "repeats", "hard"), [(6, 8, 0.2), (6, 16, 0.1), (20, 8, 0.1)])
+def test_accuracy_with_repeats_covers_when_a_few_puzzles_are_hard(puzzles, repeats, hard):
+    rng = np.random.default_rng(0)
+    covered = 0
+    for _ in range(200):
+        chance = np.repeat(np.where(rng.random(puzzles) < hard, 0.05, 0.95), repeats)
+        found = aggregate(Metric.rate(1.0 * (rng.random(len(chance)) < chance)), sample(puzzles, repeats))
+        covered += found.low <= 0.95 - 0.9 * hard <= found.high
+    assert covered >= 186
+
+
+def test_one_failure_among_many_repeats_raises_no_lower_limit():
+    perfect, flawed = (aggregate(Metric.rate(1.0 * (np.arange(96) >= k)), sample(6, 16)) for k in (0, 1))
+    assert flawed.low == pytest.approx(perfect.low, abs=0.01)
+    outcomes = 1.0 * (np.arange(48) > 24)
+    change = difference(Metric.rate(outcomes), sample(6, 4), sample(6, 4, 24))
+    assert change.low == pytest.approx(paired_yes_no(np.ones(6)).low, abs=0.05)
+
+
 def test_paired_yes_no_matches_the_formula_of_bonett_and_price():
     gained, lost, n = 8, 2, 30
     p, q = (gained + 1) / (n + 2), (lost + 1) / (n + 2)

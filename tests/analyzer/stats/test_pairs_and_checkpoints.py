@@ -2,14 +2,17 @@ import pandas as pd
 import pytest
 
 from analyzer.errors import AhaError
+from analyzer.model_names import resolve_pairs
 from analyzer.stats.aggregates import aggregate_columns
 from analyzer.stats.checkpoints import METRICS, checkpoint_table
 from analyzer.stats.pairs import find_pairs
+from analyzer.trace import Checkpoint, Run
 from tests.analyzer.stats.simulation import models_table
 
 
-def pairs_of(names, given=(), tasks="kk", **columns):
-    traces = pd.DataFrame({"model": names, "task": tasks})
+def pairs_of(names, given=(), tasks="kk", sampling=None, **columns):
+    traces = pd.DataFrame({"model": names, "task": tasks, "sampling": sampling, "budget": None})
+    given = resolve_pairs(given, [Run(name, None) for name in names])
     return list(find_pairs(models_table(names, **columns), traces, given).itertuples(index=False, name=None))
 
 
@@ -57,6 +60,24 @@ def test_an_intervention_needs_its_own_weights_and_mode_as_baseline():
         "force_wait": [0, 0, 1],
     }
     assert pairs_of(names, pretrained="m", **columns) == []
+
+
+def test_the_baseline_is_the_run_that_sampled_alike_whatever_its_name():
+    names = ["qwen2.5-14b-instruct", "qwen2.5-14b-instruct [top_k=20]", "deepseek-r1-distill-qwen-14b"]
+    assert pairs_of(names, sampling=["top_p=1", "top_k=20", "top_k=20"]) == [(*names[1:], "aha")]
+
+
+def test_an_adapter_is_not_the_model_under_it():
+    base = "qwen2.5-14b-instruct"
+    names = [base, "lora-a", "lora-b", "lora-a [force wait 1]", "deepseek-r1-distill-qwen-14b"]
+    adapters = [None, "lora-a", "lora-b", "lora-a", None]
+    found = pairs_of(names, pretrained=[base] * 4 + names[4:], peft=adapters, force_wait=[0, 0, 0, 1, 0])
+    assert found == [("lora-a", names[3], "intervention"), (base, names[4], "aha")]
+
+
+def test_a_revision_can_be_named_as_it_was_run():
+    runs = [Run(f"org/m [{step}]", Checkpoint("org/m", step)) for step in ("step1", "step2")]
+    assert resolve_pairs([("org/m@step2", "m@step1")], runs) == [("org/m [step2]", "org/m [step1]")]
 
 
 def test_the_users_names_ignore_case_and_organisation():
