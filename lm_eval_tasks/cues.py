@@ -5,7 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
-CueKind = Literal["tag", "box", "words"]
+# A label is "Answer:" or a heading. Words, as in "the answer is", also occur in explanations.
+CueKind = Literal["tag", "box", "label", "words"]
 
 # An announcement such as "Answer:" speaks for what starts within about a line of it.
 REACH = 120
@@ -13,17 +14,26 @@ REACH = 120
 _ANSWER = r"\b(?:answers?|final[ ](?:solution|expression|equation|result))"
 _TAG = r"<answer>(?![`'\" ]{1,2}tags?\b)"
 _MARKUP = r"[*_\"'}\] ]{0,6}+"
+_LABEL = rf"(?<![a-z][ ])\b(?:final[ ])?answer{_MARKUP}(?:[:：](?![\"”`])|\r?\n)"
+_REMARK = (
+    rf"\b(?:verif|check|test|confirm|expla|evaluat|behind|breakdown)[a-z]{{0,8}}[a-z ]{{0,20}}?{_ANSWER}"
+    rf"|{_ANSWER}[ ]is[ ](?:\w+ly[ ]|indeed[ ])?(?:correct|right|valid|consistent|unique|verified)\b"
+)
 _CUE = re.compile(
-    rf"(?P<tag>{_TAG})|(?P<untag></answer>)|(?P<box>\\(?:boxed|fbox)\b)"
-    rf"|(?P<check>\b(?:verif|check|test|confirm|explain|evaluat)[a-z]{{0,8}}[a-z ]{{0,20}}?{_ANSWER})"
-    rf"|(?P<words>{_ANSWER}{_MARKUP}(?:[:：=–—-]|\r?\n|(?:is|are|(?:would|should|must)[ ]be)\b))",
+    # The look-ahead spares most positions the alternatives.
+    r"(?=[<\\]|\b[abceftv])"
+    rf"(?:(?P<tag>{_TAG})|(?P<untag></answer>)|(?P<box>\\(?:boxed|fbox)\b)"
+    rf"|(?P<remark>{_REMARK})|(?P<label>{_LABEL})"
+    rf"|(?P<words>{_ANSWER}{_MARKUP}(?:[:：=–—-]|\r?\n|(?:is|are|(?:would|should|must)[ ]be)\b)))",
     re.IGNORECASE,
 )
+_LAST_ANNOUNCEMENT = re.compile(rf".*(\n[#* ]{{0,8}}+{_LABEL}|{_TAG})", re.IGNORECASE | re.DOTALL)
 _SENTENCE_END = re.compile(r"[a-z][.!?]\s")
 
 CORRECTION = re.compile(
     r"\b(?:wait|actually|oops|sorry|correction|corrected|mistake|instead|rather|revis\w+|reconsider\w*"
-    r"|second thought|closer (?:inspection|look)|scratch that|i meant?|changed? my)\b|\bno[,:]",
+    r"|second thought|closer (?:inspection|look)|scratch that|i meant?|changed? my)\b|\bno[,:]"
+    r"|\banswer (?:is|was) (?:wrong|incorrect|not)\b",
     re.IGNORECASE,
 )
 
@@ -47,6 +57,13 @@ _REJECTION = re.compile(
     re.IGNORECASE,
 )
 
+_BREAKS = r"breaks|violates|conflicts|contradicts"
+_CONTRAST = re.compile(rf"\b(?:alternative|opposite|other|without|unlike|would|{_BREAKS})\b", re.IGNORECASE)
+_OBJECTION = re.compile(
+    rf"\b(?:{_FAILS}|(?:{_BREAKS}|break|violate|false|lie|differ\w*|changes?)\b(?! no))", re.IGNORECASE
+)
+_STOP = re.compile(r"[.!?\n]")
+
 _EMPTY_ANNOUNCEMENT = re.compile(rf"{_TAG}|{_ANSWER}{_MARKUP}(?:is)?:[\s*]*+$", re.IGNORECASE)
 _GIVING_UP = re.compile(
     r"\bno (?:(?:valid|consistent|unique|exact|possible|such) )?(?:solution|answer|expression|assignment)"
@@ -57,7 +74,17 @@ _GIVING_UP = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_SOMETHING_ELSE = re.compile(
-    r"\b(?:if|other\w*|another|else|would|assum\w+|suppos\w+|case|without|simpler|where)\b", re.IGNORECASE
+    r"\b(?:if|other\w*|another|else|would|assum\w+|suppos\w+|case|without|where"
+    r"|simpler|shorter|better|besides|the only)\b",
+    re.IGNORECASE,
+)
+# Words after "no solution" or "cannot find" that leave it a claim about the whole puzzle.
+_UNQUALIFIED = re.compile(
+    r"(?:[\s\d*_]|(?:s|an?|any|the|this|that|these|it|is|can|be|to|for|of|with|using|at|after|all|given|here"
+    r"|exists?|found|possible|valid|consistent|exact|exactly|unique|solution|answer|expression|assignment|way"
+    r"|puzzle|problem|numbers|target|statements|roles|who|what|works|equals|reaches|satisfies)\b)*+"
+    r"(?:\W|$|(?:because|since|as|so)\b)",
+    re.IGNORECASE,
 )
 
 
@@ -77,23 +104,33 @@ class Announcements:
         for found in _CUE.finditer(text):
             if found.lastgroup == "untag":
                 self._tag_ends.append(found.start())
-            elif found.lastgroup != "check":
+            elif found.lastgroup != "remark":
                 self._cues.append(Cue(found.start(), found.end(), cast(CueKind, found.lastgroup)))
         self._starts = [cue.start for cue in self._cues]
 
     def __iter__(self) -> Iterator[Cue]:
         return iter(self._cues)
 
-    def announce(self, previous_end: int, start: int) -> bool:
-        """Whether what begins at `start` is announced by a cue after `previous_end`."""
-        return any(
-            cue.kind == "tag"
+    def between(self, start: int, end: int) -> list[Cue]:
+        return self._cues[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+
+    def announce(self, previous_end: int, start: int) -> set[CueKind]:
+        """The kinds of cue after `previous_end` that announce what begins at `start`."""
+        return {
+            cue.kind
+            for cue in self.between(previous_end, start)
+            if cue.kind == "tag"
             or (start - cue.end <= REACH and not _SENTENCE_END.search(self._text, cue.end, start))
-            for cue in self._cues[bisect_left(self._starts, previous_end) : bisect_left(self._starts, start)]
-        )
+        }
 
     def tag_closes(self, start: int, end: int) -> bool:
         return bisect_left(self._tag_ends, start) < bisect_left(self._tag_ends, end)
+
+
+def last_announcement(text: str) -> int:
+    """Where the last answer tag or "Answer:" line starts; 0 if there is none."""
+    found = _LAST_ANNOUNCEMENT.match(text)
+    return found.start(1) if found else 0
 
 
 def is_rejected(text: str, end: int) -> bool:
@@ -101,11 +138,21 @@ def is_rejected(text: str, end: int) -> bool:
     return bool(_REJECTION.match(text, end))
 
 
-def is_withdrawn(rest: str) -> bool:
-    """Whether the text after the last answer gives up, or announces another and gives none."""
-    if _EMPTY_ANNOUNCEMENT.search(rest):
-        return True
-    return any(
-        _GIVING_UP.search(sentence) and not _ABOUT_SOMETHING_ELSE.search(sentence)
-        for sentence in re.split(r"[.!?\n]", rest)
+def is_counterexample(text: str, start: int, end: int) -> bool:
+    """Whether its sentence brings this up only to object to it: "the alternative, ..., makes Max lie"."""
+    before = _STOP.split(text[max(0, start - REACH) : start])[-1]
+    after = _STOP.split(text[end : end + REACH])[0]
+    return bool(_OBJECTION.search(after) and _CONTRAST.search(f"{before} {after}"))
+
+
+def is_withdrawn(rest: str, announced: bool) -> bool:
+    """Whether the text after the last answer gives up, or announces another and gives none.
+
+    After an announced answer, "no solution" with any condition attached is only a remark.
+    """
+    return bool(_EMPTY_ANNOUNCEMENT.search(rest)) or any(
+        (found := _GIVING_UP.search(sentence))
+        and not _ABOUT_SOMETHING_ELSE.search(sentence)
+        and (not announced or CORRECTION.search(sentence) or _UNQUALIFIED.match(sentence, found.end()))
+        for sentence in _STOP.split(rest)
     )

@@ -1,9 +1,10 @@
 """What grading returns, and the steps that every family's grader shares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from lm_eval_tasks.cues import last_announcement
 from lm_eval_tasks.thinking import ThinkTags, final_answer
 
 Doc = Mapping[str, Any]
@@ -28,7 +29,8 @@ class Candidate(NamedTuple):
     start: int
     end: int
     correct: bool
-    known_miss: bool = False  # the text itself works it out to something other than the target
+    answer: Hashable  # equal for two candidates that come to the same
+    only_tried: bool  # the text does not put it forward as the answer
 
 
 def grade_final_answer(
@@ -40,4 +42,10 @@ def grade_final_answer(
     answer = final_answer(response, thinking_open=thinking_open, tags=tags)
     if answer is None:
         return Grade("missing", "thinking never closed")
+    # A complete answer after the last announcement needs nothing before it, which is most of the text.
+    if (start := last_announcement(answer)) and (last := judge(answer[start:])).verdict in (
+        "correct",
+        "wrong",
+    ):
+        return last
     return judge(answer)

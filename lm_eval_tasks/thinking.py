@@ -64,17 +64,10 @@ def markers(response: str, tags: ThinkTags = THINK_TAGS) -> list[Marker]:
 
 
 def final_answer(response: str, *, thinking_open: bool = False, tags: ThinkTags = THINK_TAGS) -> str | None:
-    """The text after the last closing tag, without end markers; None if thinking never closed."""
-    start = 0
-    for marker in markers(response, tags):
-        if marker.kind == "open":
-            thinking_open = True
-        elif marker.kind == "close":
-            thinking_open, start = False, marker.end
-    if thinking_open:
-        return None
+    """The text after thinking, without tags and end markers; None if thinking never closed."""
+    _, start = _split(response, thinking_open, tags)
     pattern, _ = _spellings(tags)
-    return pattern.sub("\n", response[start:])
+    return None if start is None else pattern.sub("\n", response[start:])
 
 
 def thinking_spans(
@@ -85,19 +78,27 @@ def thinking_spans(
     A closing tag with no opening one ends thinking that began after the closing tag before it, or
     at 0: only what follows the last closing tag is an answer. Unclosed thinking runs to the end.
     """
+    return _split(response, thinking_open, tags)[0]
+
+
+def _split(response: str, thinking_open: bool, tags: ThinkTags) -> tuple[list[tuple[int, int]], int | None]:
+    """The stretches of thinking, and where the answer starts."""
     spans = []
-    start = 0
+    start = answer_start = 0
+    closed_by = None
     first_character = len(response) - len(response.lstrip())
     for marker in markers(response, tags):
         # Some models repeat the tag that the prompt opened.
         if marker.kind == "open" and (not thinking_open or marker.start == first_character):
             thinking_open, start = True, marker.end
         elif marker.kind == "close":
-            spans.append((start, marker.start))
-            thinking_open, start = False, marker.end
-    if thinking_open:
-        spans.append((start, len(response)))
-    return spans
+            tag = response[marker.start : marker.end]
+            # After <think>...</think>, a block such as <reasoning>...</reasoning> is part of the answer.
+            if not thinking_open or closed_by in (None, tag):
+                spans.append((start, marker.start))
+                closed_by, answer_start = tag, marker.end
+            thinking_open, start = False, answer_start
+    return ([*spans, (start, len(response))], None) if thinking_open else (spans, answer_start)
 
 
 @lru_cache(maxsize=16)

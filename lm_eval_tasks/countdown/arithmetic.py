@@ -62,6 +62,14 @@ def evaluate(expression: str) -> Value:
     return values[0]
 
 
+def value_of(expression: str) -> Value | None:
+    """The expression's value, or None if it has none under the rules."""
+    try:
+        return evaluate(expression)
+    except InvalidExpression:
+        return None
+
+
 def _whole_number(token: str) -> int:
     if len(token) > MAX_DIGITS or not (digits := token.replace(",", "")).isdigit():
         raise InvalidExpression("it uses a number that was not given")

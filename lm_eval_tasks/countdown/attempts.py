@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from lm_eval_tasks.countdown.arithmetic import NUMBER, InvalidExpression, Value, evaluate
-from lm_eval_tasks.countdown.notation import Equation, equations
+from lm_eval_tasks.countdown.arithmetic import NUMBER, Value, value_of
+from lm_eval_tasks.countdown.notation import Equation
+from lm_eval_tasks.countdown.working import running_steps, worked_equations
 
 # A solution in steps needs n - 1 of them, and a few asides may come in between.
 SPARE_STEPS = 2
@@ -33,19 +34,11 @@ def attempts(text: str, numbers: Sequence[int], restarts: Collection[int] = ()) 
     given = sorted(map(str, numbers))
     steps = _Steps(given)
     upcoming = deque(sorted(restarts))
-    for equation in equations(text):
+    for equation in worked_equations(text):
         while upcoming and upcoming[0] <= equation.start:
             upcoming.popleft()
             steps.forget()
         yield _attempt(equation, given, steps)
-
-
-def value_of(expression: str) -> Value | None:
-    """The expression's value, or None if it has none under the rules."""
-    try:
-        return evaluate(expression)
-    except InvalidExpression:
-        return None
 
 
 def _attempt(equation: Equation, given: list[str], steps: "_Steps") -> Attempt:
@@ -62,6 +55,11 @@ def _attempt(equation: Equation, given: list[str], steps: "_Steps") -> Attempt:
             expression, operands = side, numbers
     if operands is None:
         return Attempt(start, end, expression, NUMBER.findall(expression), stated, False, False, None)
+    if not is_whole and len(sides) > 2 and (earlier := running_steps(sides)):
+        for step, result in earlier:
+            steps.add(step, NUMBER.findall(step), result)
+        expression = sides[len(earlier)]
+        operands = NUMBER.findall(expression)
     in_steps = not is_whole and steps.add(expression, operands, stated)
     complete = is_whole or in_steps
     value = value_of(expression) if complete else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from lm_eval_tasks.countdown.arithmetic import InvalidExpression, evaluate
 from lm_eval_tasks.countdown.attempts import attempts
-from lm_eval_tasks.countdown.choice import last_answer
+from lm_eval_tasks.countdown.choice import is_only_tried, last_answer
 from lm_eval_tasks.grades import Candidate, Doc, Grade, grade_final_answer
 from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
 
@@ -28,7 +28,11 @@ def candidates(doc: Doc, text: str) -> list[Candidate]:
     target = doc["target"]
     return [
         Candidate(
-            attempt.start, attempt.end, attempt.value == target, attempt.stated not in (None, str(target))
+            attempt.start,
+            attempt.end,
+            attempt.value == target,
+            attempt.value,
+            is_only_tried(attempt, target, text),
         )
         for attempt in attempts(text, doc["numbers"])
         if attempt.value is not None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from lm_eval_tasks.countdown.arithmetic import FORBIDDEN, FRACTION_BAR
@@ -33,12 +34,14 @@ _COMMANDS = {
         "*": "times cdot ast *",
         "/": "div",
         FRACTION_BAR: "over",
-        "(": "{",
-        ")": "}",
+        "(": "{ lparen lbrack lbrace",
+        ")": "} rparen rbrack rbrace",
         "\n": "\\",
-        FORBIDDEN: "sqrt lfloor rfloor lceil rceil mod bmod pmod binom log ln %",
-        " ": "frac dfrac tfrac cfrac left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr text "
-        "textbf mathbf mathrm boldsymbol displaystyle ( ) [ ] , ; : !",
+        FORBIDDEN: "sqrt lfloor rfloor lceil rceil mod bmod pmod binom log ln pm mp pi %",
+        " ": "frac dfrac tfrac cfrac left right middle mathopen mathclose mathbin displaystyle textstyle "
+        "text textbf textit textrm texttt mathbf mathit mathrm mathsf mathtt bm boldsymbol underline "
+        "underbrace ( ) [ ] , ; : ! "
+        + " ".join(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")),
     }.items()
     for command in commands.split()
 } | {" ": " "}
@@ -52,10 +55,12 @@ _WORDS = {
     "equals": "=",
 }
 
-_AFTER_OPERAND = r"(?<=[0-9)])"
+# Matched and put back, which is several times faster than looking behind at every character.
+_OPERAND_END = "[0-9)]"
 _OPERAND_NEXT = r"(?=-?[0-9(])"
 _SPACES = r"[ ]{0,12}+"
 _BREAK = ";"
+_GAP = r"\\(?:q?quad|enspace|hspace\([\w.]{1,9}\)) *+"
 
 Rewrite = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 
@@ -70,6 +75,12 @@ def _rewrite(pattern: str, replacement: str | Callable[[re.Match[str]], str]) ->
 
 
 _MARKUP_REWRITES = (
+    # The label under a brace, a colour, and braces around an operator.
+    _rewrite(r"\}_(?:\{(?:[^{}]|\{[^{}]{0,40}+\}){0,40}+\}|[0-9])", "}"),
+    _rewrite(r"\\(?:text)?color\{[a-zA-Z]++\}", " "),
+    _rewrite(r"\{( ?(?:[-+*/×÷−·x]|\\?(?:times|cdot|div|plus|minus)) ?)\}", lambda found: f" {found[1]}"),
+    # Inside a formula, "!" is no exclamation.
+    _rewrite(r"!(?<=[0-9)]!)(?= ?\\[])]|\$)", FORBIDDEN),
     _rewrite(rf"\}}{_SPACES}\{{", FRACTION_BAR),
     _rewrite(r"\\[dt]?frac ?([0-9]) ?([0-9])", lambda found: f"({found[1]}{FRACTION_BAR}{found[2]})"),
     _rewrite(r"\\(?:\\?([a-zA-Z]+)|(.))", lambda found: _COMMANDS.get(found[1] or found[2], found[0])),
@@ -79,23 +90,30 @@ _MARKUP_REWRITES = (
     _rewrite(r"</?(?:b|i|em|strong|code)>", " "),
 )
 _PLAIN_REWRITES = (
+    # A wide gap sets two things apart, unless an operator joins them. An unknown command is never skipped.
+    _rewrite(rf"([-+*/=]) *+(?:{_GAP})++", lambda found: found[1]),
+    _rewrite(rf"{_GAP}(?:{_GAP}){{0,3}}+(?=[-+*/=)])", " "),
+    _rewrite(r"\\(?:(?<=[0-9)]\\)|(?<=[0-9)] \\))[a-zA-Z]{2,}+(?= ?[+*/] ?[0-9(])", FORBIDDEN),
     # Bullets, list numbers and rules.
     _rewrite(
         rf"\n{_SPACES}(?:[-*](?= )|-{{3,}}|\(?[0-9]{{1,3}}[.)](?= {_SPACES}(?:[^-+*/=) ]|-[0-9(])))", "\n"
     ),
     _rewrite(
-        rf"{_AFTER_OPERAND}{_SPACES}(?i:({'|'.join(_WORDS)})){_SPACES}{_OPERAND_NEXT}",
-        lambda found: _WORDS[found[1].lower()] if found[1].isascii() else found[0],
+        rf"{_OPERAND_END}{_SPACES}(?i:({'|'.join(_WORDS)})){_SPACES}{_OPERAND_NEXT}",
+        lambda found: found[0][0] + _WORDS[found[1].lower()] if found[1].isascii() else found[0],
     ),
     _rewrite(rf"!{_SPACES}(?=[+*/)]|= |-{_SPACES}[0-9(])(?<![a-zA-Z]!)", FORBIDDEN),
     _rewrite(r"\b(?:sqrt|abs|floor|ceil|round|int|pow|log|sin|cos|tan|max|min)(?=\()|\bmod\b", FORBIDDEN),
-    _rewrite(rf"{_AFTER_OPERAND}(?:[a-z][0-9]*\b| ?(?:squared|cubed|plus|minus|times|<<|>>))", FORBIDDEN),
+    _rewrite(
+        rf"{_OPERAND_END}(?:[a-z][0-9]*\b| ?(?:squared|cubed|plus|minus|times|<<|>>))",
+        lambda found: found[0][0] + FORBIDDEN,
+    ),
     # A line that ends in an operator, or the next one starting with "=" or "+", carries on.
     _rewrite(rf"(?<=[-+*/=(]){_SPACES}\n|\n(?={_SPACES}[=+/)])", " "),
     # A number set well apart, or a remark in brackets, does not.
     _rewrite(
-        rf"{_AFTER_OPERAND}[ ](?= ++[0-9]|(?<=\) )[0-9]| *+(?:\([0-9. ]*+\)|\([^)\n]{{0,80}}?[=a-zA-Z]))",
-        _BREAK,
+        rf"{_OPERAND_END}[ ](?= ++[0-9]|(?<=\) )[0-9]| *+(?:\([0-9. ]*+\)|\([^)\n]{{0,80}}?[=a-zA-Z]))",
+        lambda found: found[0][0] + _BREAK,
     ),
 )
 
@@ -122,7 +140,14 @@ def equations(text: str) -> Iterator[Equation]:
         if _DIGIT.search(run[0]):
             start, end = _trim(plain, *run.span())
             sides = [side.strip() for side in plain[start:end].split("=")]
+            if text[end - 1 : end + 1] == ")!" and _is_bracketed(sides[-1]):
+                sides[-1] += FORBIDDEN
             yield Equation(start, end, [side for side in sides if side])
+
+
+def _is_bracketed(side: str) -> bool:
+    """Whether one pair of brackets holds all of it, which only a factorial after them would need."""
+    return all(accumulate((character == "(") - (character == ")") for character in side[:-1]))
 
 
 def _plain(text: str) -> str:

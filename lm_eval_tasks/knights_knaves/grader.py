@@ -1,13 +1,19 @@
 """Judging Knights & Knaves answers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from lm_eval_tasks.cues import CORRECTION, Announcements, is_rejected, is_withdrawn
+from lm_eval_tasks.cues import CORRECTION, Announcements, Cue, is_counterexample, is_rejected, is_withdrawn
 from lm_eval_tasks.grades import Candidate, Doc, Grade, grade_final_answer
-from lm_eval_tasks.knights_knaves.passages import Assignment, merge, passages
+from lm_eval_tasks.knights_knaves.passages import Assignment, Passage, merge, passages
 from lm_eval_tasks.knights_knaves.wording import role
 from lm_eval_tasks.thinking import THINK_TAGS, ThinkTags
+
+_ONLY_CUES = re.compile(r"(?:[\W\d_]|final|answer)*+", re.IGNORECASE)
+_CHECK = re.compile(r"\b(?:check|verif|expla|proof)[a-z ]{0,24}+\**+[:\r\n][\W\d]{0,12}+$", re.IGNORECASE)
+_ROLE = re.compile("kn(?:ight|ave)", re.IGNORECASE)
+_BARE_ROLES = re.compile(rf"(?:{_ROLE.pattern}\b(?:\\text|and\b|[\W\d])*+){{2,}}", re.IGNORECASE)
 
 
 def grade(
@@ -27,7 +33,13 @@ def candidates(doc: Doc, text: str) -> list[Candidate]:
     """Every passage that gives each person one role, whether it asserts them or tries them."""
     solution = dict(enumerate(doc["solution"]))
     return [
-        Candidate(passage.start, passage.end, passage.roles == solution)
+        Candidate(
+            passage.start,
+            passage.end,
+            passage.roles == solution,
+            frozenset(passage.roles.items()),
+            not _is_asserted(passage, text),
+        )
         for passage in passages(text, doc["names"])
         if _is_decided(passage.roles, len(solution))
     ]
@@ -70,7 +82,7 @@ def _last_answer(names: Sequence[str], text: str) -> Assignment:
     """Read the asserted passages in order, keeping the roles that stand at the end.
 
     An announced answer starts afresh. Once it is whole or its tag has closed it is sealed: the
-    explanation after it changes nothing, unless it corrects itself or gives a whole new answer.
+    explanation after it changes nothing, unless it corrects itself or puts forward a whole new answer.
     """
     cues = Announcements(text)
     # One answer may be spread over several boxes.
@@ -79,18 +91,29 @@ def _last_answer(names: Sequence[str], text: str) -> Assignment:
     announced = sealed = False
     position = answer_end = 0
     for passage in passages(text, names, fresh_starts):
-        is_announced = cues.announce(position, passage.start)
-        sealed = sealed or (announced and cues.tag_closes(position, passage.start))
-        if is_correction := bool(CORRECTION.search(text, position, passage.start)):
+        gap, position = (position, passage.start), passage.end
+        kinds = cues.announce(*gap)
+        if roles and not kinds and _is_unreadable(cues.between(*gap), text, passage.start, roles):
+            roles, announced, sealed = {}, False, False
+        goes_on = announced and roles.keys().isdisjoint(passage.roles) and _ONLY_CUES.fullmatch(text, *gap)
+        sealed = sealed or (announced and cues.tag_closes(*gap))
+        if is_correction := bool(CORRECTION.search(text, *gap)):
             announced = sealed = False
-        position = passage.end
-        if passage.stance != "asserted" or is_rejected(text, passage.end):
+        is_whole = _is_decided(passage.roles, len(names))
+        is_asserted = _is_asserted(passage, text)
+        explains = sealed and not is_whole and (not is_asserted or passage.roles.items() <= roles.items())
+        is_announced = bool(kinds) and not (explains and kinds == {"words"})
+        if not is_asserted:
             if is_announced or (passage.roles == roles and passage.stance == "asserted"):
                 roles, sealed = {}, False
             continue
-        is_whole = _is_decided(passage.roles, len(names))
         if is_announced:
-            roles, announced, sealed = passage.roles, True, len(passage.roles) == len(names)
+            roles = roles | passage.roles if goes_on else passage.roles
+            announced, sealed = True, len(roles) == len(names)
+        elif sealed and passage.roles != roles and is_counterexample(text, passage.start, passage.end):
+            continue
+        elif sealed and is_whole and _CHECK.search(text, *gap):
+            roles = merge(roles, passage.roles)
         elif is_correction or (is_whole and passage.set_off_by != "line"):
             roles = roles | passage.roles
         elif passage.set_off_by or not sealed:
@@ -98,7 +121,20 @@ def _last_answer(names: Sequence[str], text: str) -> Assignment:
         else:
             continue
         answer_end = passage.end
-    return {} if is_withdrawn(text[answer_end:]) else roles
+    is_replaced = _is_unreadable(cues.between(position, len(text)), text, len(text), roles)
+    return {} if is_replaced or is_withdrawn(text[answer_end:], announced) else roles
+
+
+def _is_unreadable(cues: Sequence[Cue], text: str, end: int, roles: Assignment) -> bool:
+    """Whether these cues, which no passage follows, announce something else than the roles so far."""
+    if cues and (bare := _BARE_ROLES.search(text, cues[0].end, end)):
+        listed = [word.lower() == "knight" for word in _ROLE.findall(bare[0])]
+        return dict(enumerate(listed)) != roles
+    return any(cue.kind in ("label", "tag") for cue in cues)
+
+
+def _is_asserted(passage: Passage, text: str) -> bool:
+    return passage.stance == "asserted" and not is_rejected(text, passage.end)
 
 
 def _is_decided(roles: Assignment, n: int) -> bool:

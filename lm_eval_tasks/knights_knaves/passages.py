@@ -46,13 +46,16 @@ _SHIFTS = {
 _SHIFT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SHIFTS.items()))
 
 # "It is false that ...", "it is not the case that ...", "not ...".
-_UNTRUE = f"{s.FALSE}[{s.THAT}{s.COLON}]|{s.NOT}[{s.WORD}{s.CASE}{s.IS}]{s.THAT}"
+_FALSE = s.FALSE + s.WRONG
+_UNTRUE = f"[{_FALSE}][{s.THAT}{s.COLON}]|{s.NOT}[{s.WORD}{s.CASE}{s.IS}]{s.THAT}"
 _DENIAL = re.compile(f"(?:(?:{_UNTRUE}){s.QUOTE}?|(?P<bare>{s.NOT})[{s.OPEN}{s.COLON}]?)$")
 _LONGEST_DENIAL = 4
 # '"...," says Ella' and '"..." is false'.
 _REST_OF_QUOTE = f"[^{s.QUOTE}{s.LINE}]{{0,40}}+{s.QUOTE}"
 _IS_FALSE = (
-    f"(?:{s.COMMA}{s.WORD})?{s.IS}[{s.FALSE}{s.NOT}]|[{s.COLON}{s.OPEN}]{s.FALSE}(?![{s.WORD}{s.STATEMENT}])"
+    f"(?:{s.COMMA}{s.WORD})?{s.IS}[{_FALSE}{s.NOT}]"
+    # In "Zoe: knave (lie)" the lie is Zoe's.
+    f"|(?!(?<={s.COLON}{s.KNAVE}){s.OPEN}{s.FALSE})[{s.COLON}{s.OPEN}][{_FALSE}](?![{s.WORD}{s.STATEMENT}])"
 )
 _REPORTED_AFTER = re.compile(
     f"{_REST_OF_QUOTE}{s.COMMA}?[{s.PERSON}]?{s.SAYS}|(?:{_REST_OF_QUOTE}|{s.CLOSE})?(?:{_IS_FALSE})"

@@ -29,7 +29,7 @@ _SECOND_ROLE = (
     f"{s.OPEN}?[{s.OR}{s.AND}]{s.MAY}?{s.IF}?{_ROLE}(?![{s.IS}{s.COLON}]{_PERSON})"
     f"|{s.COMMA}?{_SINGULAR}(?![{s.IS}{s.COLON}])"
 )
-_PREDICATE = f"(?P<link>{_LINK})(?:(?P<role>{_ROLE})(?P<second>{_SECOND_ROLE})?|{s.EITHER}|{s.NEITHER})"
+_PREDICATE = f"(?P<link>{_LINK})(?:(?P<role>{_ROLE})(?P<more>(?:{_SECOND_ROLE})*+)|{s.EITHER}|{s.NEITHER})"
 # The subject is consumed even without a predicate, so that a long list of names is read only once.
 _SUBJECT_FIRST = f"(?P<subject>{_PEOPLE}|{_GROUP})(?:{_PREDICATE})?"
 
@@ -111,7 +111,9 @@ def _subject_first(found: re.Match[str], n: int) -> Phrase | None:
         return None
     if s.NOT in link and (s.BOTH in link or s.ALL in link):
         return None
-    if role is None or found["second"] or s.MAY in link:
+    # "Knave, liar" is one role said twice.
+    more = found["more"]
+    if role is None or s.MAY in link + more or len(set(map(_is_knight, _find_roles(role + more)))) > 1:
         return Phrase(*found.span(), [(person, None) for person in people[-1:]], None, s.WOULD in link)
     is_singular = role in s.KNIGHT + s.KNAVE
     if people and not link and not is_singular:

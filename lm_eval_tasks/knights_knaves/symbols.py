@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, compress
 
 KNIGHT, KNAVE, KNIGHTS, KNAVES = "K", "V", "k", "v"
-IS, NOT, MAY, WOULD, FALSE, THAT = "i", "x", "m", "u", "f", "t"
+IS, NOT, MAY, WOULD, FALSE, WRONG, THAT = "i", "x", "m", "u", "f", "g", "t"
 AND, OR, THEN, EITHER, NEITHER, ONLY = "a", "o", "h", "e", "z", "y"
 ALL, BOTH, OTHERS, NOBODY = "A", "B", "R", "Z"
 IF, SUPPOSE, CASE, SAYS, STATEMENT, SO, BECAUSE = "I", "S", "E", "Y", "T", "C", "b"
@@ -32,10 +32,11 @@ _SYMBOLS = {
         NOT: "not no isn't aren't cannot can't mustn't never",
         MAY: "may might could can possibly",
         WOULD: "would were wouldn't",
-        FALSE: "false untrue lie wrong incorrect impossible",
+        FALSE: "false untrue lie",
+        WRONG: "wrong incorrect impossible",
         THAT: "that",
-        AND: "and",
-        OR: "or / alternatively",
+        AND: "and /",
+        OR: "or alternatively",
         EITHER: "either unknown undetermined indeterminate unclear",
         NEITHER: "neither",
         ONLY: "only",
@@ -58,7 +59,7 @@ _SYMBOLS = {
         LABEL: "role identity type status",
         STOP: ". ! 。",
         QUESTION: "?",
-        LINE: "\\\\ <br> <br/> </li> </tr> </p>",
+        LINE: "\\\\ \\n \\newline <br> <br/> </li> </tr> </p>",
         QUOTE: '" “ ”',
         OPEN: "( （",
         CLOSE: ") ）",
@@ -96,6 +97,7 @@ _PIECES = (
     r"[^\W\d_]++(?:['’]t\b)?",
     r"['’]s(?: (?:role|identity|a)\b|\b)",
     r"\d++",
+    r"\\n(?![a-z])",  # A line break inside a JSON string.
     r"\\[a-zA-Z]++(?:(?<=begin)\{[a-z*]++\}(?:\{[lcr|]++\})?|(?<=end)\{[a-z*]++\})?|\\.",
     r"</?[a-z]{1,8}/?>",
     r"[\s\S]",

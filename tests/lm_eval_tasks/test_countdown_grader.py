@@ -41,6 +41,10 @@ NOTATIONS = [
     "(**3** + **7**) * **8** / **2**",
     "(3 plus 7) times 8 divided by 2",
     "(3 + 7) *\n8 / 2",
+    r"\Biggl( (3 + 7) \times 8 \Biggr) / 2",
+    r"(3 + 7) \, \text{×} \, 8 \text{ / } 2",
+    r"(3 + 7) \quad \times \quad \textcolor{red}{8} / 2",
+    r"\underbrace{\underbrace{(3 + 7)}_{10} \times 8}_{\text{so } 80} / 2",
 ]
 
 FRAMES = [
@@ -95,6 +99,18 @@ FRAMES = [
     "<answer>2 + 3 + 7 + 8</answer> Oops. <answer>{}</answer>",
     "Answer: 2 + 3 + 7 + 8\nWait, it should be {}",
     "<think>2 + 3 + 7 + 8</think>{}",
+    "Answer: {}\n\nThis answer is correct: 10 * 8 = 80 and 80 / 2 = 40.",
+    "{}\n\nThis answer is valid: 80 / 2 = 40.",
+    "Answer: {}\n\nFinal result: 80 / 2 = 40",
+    "Answer: {}\n\nThe answer is made of 2, 3, 7, 8.",
+    "Answer: {}\n\nNote: there is no solution using only addition and subtraction.",
+    "Answer: {}\n\nI couldn't find a shorter one.",
+    "Answer: {}\n\nNo number is repeated and no expression uses fractions.",
+    "Answer: {}\n\nThe parentheses matter, since 3 + 7 * 8 / 2 would give 31.",
+    "Answer: {}\n\nWithout them, 3 + 7 * 8 / 2 has a different value.",
+    "Answer: 2 + 3 + 7 + 8\nThat is 20. We need {} = 40.",
+    "Answer: 2 + 3 + 7 + 8\nLet me try once more. {} = 40.",
+    "Answer: {}\nFinal answer: 40",
 ]
 
 NOT_CORRECT = {
@@ -113,6 +129,10 @@ NOT_CORRECT = {
         f"Answer: -{RIGHT}",
         f"Answer: y - {RIGHT}",
         f"<think>{RIGHT}</think>{WRONG}",
+        f"Answer: {WRONG}\n\nCheck: {RIGHT} = 40",
+        f"Answer: {WRONG}\n\nThis answer is correct, as {RIGHT} = 40.",
+        f"Answer: {RIGHT}\n\nAn alternative is {WRONG}.",
+        f"Answer: {RIGHT}\n\nThe answer is {WRONG}.",
     ],
     "invalid": [
         "Answer: (3 + 7) * 8 // 2",
@@ -152,6 +172,18 @@ NOT_CORRECT = {
         f"{RIGHT}\nAnswer: 41",
         f"{RIGHT}\n<answer>40</answer>",
         "Answer: 3 + 7 = 11, 11 * 8 = 80, 80 / 2 = 40",
+        "Answer: 3 + 7 = 11 * 8 = 80 / 2 = 40",
+        "Answer: 3 + 7 = 10 * 8 = 80 / 2 = 40 + 1 = 41",
+        f"Answer: {RIGHT}\nFinal answer: 80 / 2",
+        f"Answer: {RIGHT}\nThe answer is (7 - 2) * 8 = 40.",
+        f"Answer: {RIGHT}\nThe answer is 41.",
+        f"Answer: 80 / 2\n\nsince {RIGHT} = 40",
+        rf"Answer: {RIGHT} \quad + 1",
+        rf"Answer: {RIGHT} \unknown + 1",
+        rf"Answer: {RIGHT} \pm 1",
+        r"Answer: (3 + 7) * 8 \unknown / 2",
+        f"Answer: ({RIGHT})!",
+        f"Answer: ${RIGHT}!$",
     ],
     "missing": [
         "",
@@ -164,6 +196,8 @@ NOT_CORRECT = {
         f"It is not {RIGHT}",
         f"{RIGHT}\nHmm. There is no solution.",
         f"{RIGHT}\n<answer>none</answer>",
+        f"Answer: {RIGHT}\nThere is no solution with these numbers.",
+        f"Answer: {RIGHT}\nSorry, I couldn't find one that holds up.",
     ],
 }
 
@@ -183,6 +217,8 @@ def test_every_notation_in_every_frame(expression):
         "Answer: 3 + 7 = 10, 10 * 8 = 80, 80 / 2 = 40",
         "Answer:\n1. 8 / 2 = 4\n2. 3 + 7 = 10\n3. 4 × 10 = 40",
         "First (3 + 7) * 8 = 80. Then 80 / 2 = 40.",
+        "3 + 7 is 10. 10 * 8 is 80. 80 / 2 is 40.",
+        "Answer: 3 + 7 = 10 * 8 = 80 / 2 = 40",
     ],
 )
 def test_an_answer_in_steps(response):
@@ -218,6 +254,13 @@ def test_other_answers(verdict, response):
 )
 def test_arithmetic_is_exact_and_keeps_the_rules(numbers, target, response, verdict):
     assert countdown.grade({"numbers": numbers, "target": target}, response).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "answer", [RIGHT, "8 / 2 * (3 + 7)", "(3 + 7) * (8 / 2)", f"${RIGHT}$", rf"\boxed{{{RIGHT}}}"]
+)
+def test_an_exclamation_mark_is_no_factorial(answer):
+    assert countdown.grade(DOC, f"Answer: {answer}!").correct
 
 
 def test_the_reason_gives_the_value():

@@ -37,6 +37,7 @@ UNITS = {
         'Ella says "',
         "if Max: knave ",
         "Answer: Ella: knight ",
+        "the answer is knave, ",
     ],
     "countdown": [
         *EITHER_FAMILY,
@@ -50,6 +51,10 @@ UNITS = {
         "\\frac{2}{",
         "Answer: 2 a ",
         "2*(3+",
+        "2+3=5*",
+        "2 is 2, plus ",
+        "\\quad ",
+        "}_{",
     ],
 }
 SMALL, LARGE = 4_000, 32_000

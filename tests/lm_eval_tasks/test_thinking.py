@@ -18,6 +18,9 @@ CASES = [
     ("<think>t<think>u</think>a", False, ["t<think>u"], "a"),
     ("<think>t</think>draft<think>u</think>a", False, ["t", "u"], "a"),
     ("<think>t</think>draft<think>u", False, ["t", "u"], None),
+    ("<think>t</think>a<reasoning>b</reasoning>c", False, ["t"], "a\nb\nc"),
+    ("<think>t</think>a<reasoning>u", False, ["t", "u"], None),
+    ("<think>t<reasoning>u</reasoning>v</think>a", False, ["t<reasoning>u", "v"], "a"),
     ("t</think>u</think>a", True, ["t", "u"], "a"),
     ("<think>t</think>a<｜end▁of▁sentence｜>", False, ["t"], "a\n"),
 ]

@@ -21,7 +21,7 @@ def answers(family, text):
 def test_a_trace_worked_on_paper(family):
     right, wrong = RIGHT[family], WRONG[family]
     until_right = f"<think>Wait. I get {wrong}. Wait, I get {wrong}. Wait. Wait, I get {right}"
-    rest = f". Wait, I get {right}. Wait, I get {wrong}. Now I get {right}.</think>Answer: {right}\nWait."
+    rest = f". Wait, I get {right}. Wait, the answer is {wrong}. Now {right}.</think>Answer: {right}\nWait."
     assert answers(family, until_right + rest) == Answers(
         n_candidates=7,
         first_correct_at=len(until_right),
@@ -45,11 +45,47 @@ def test_a_try_that_is_seen_to_fail_does_not_break_a_right_answer(stated, fixed_
     assert (found.reflections_fixed, found.reflections_broke) == (fixed_and_broke, fixed_and_broke)
 
 
+@pytest.mark.parametrize(
+    ("family", "check"),
+    [
+        *(
+            ("countdown", check)
+            for check in (
+                "{} is 20, no.",
+                "{} → 20.",
+                "{} ≈ 20.0.",
+                "{}? That's 20.",
+                "{} = 5 + 15, too small.",
+                "another idea: {}. Let me see.",
+                "{}. So 2 + 3 is 5, plus 7 is 12, plus 8 is 20.",
+            )
+        ),
+        ("kk", "suppose {}. That is a contradiction."),
+        ("kk", "{}. But that is a contradiction."),
+    ],
+)
+def test_checking_another_case_changes_nothing(family, check):
+    found = answers(family, f"{RIGHT[family]}. Wait, {check.format(WRONG[family])} Wait, {RIGHT[family]}.")
+    assert (found.reflections_fixed, found.reflections_broke, found.reflections_unchanged) == (0, 0, 2)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_try_that_is_then_adopted_breaks_a_right_answer(family):
+    found = answers(
+        family, f"{RIGHT[family]}. Wait, suppose {WRONG[family]}. Good.\n\nAnswer: {WRONG[family]}"
+    )
+    assert found.reflections_broke == 1
+
+
 # Guillemets mark the candidates, each followed by + if it is right.
 MARKED = [
     ("countdown", "3 + 7 = 10, 10 * 8 = 80, «80 / 2 = 40»+."),
     ("countdown", "8 / 2 = 4. 3 - 7 = -4. Hmm, 7 - 3 = 4, so «4 * 4 = 16»."),
     ("countdown", r"We have $\frac«{3 + 7}{2} \times 8»+$ and **«2*3 + 7*8 = 62»** (too big)."),
+    ("countdown", "3 + 7 is 10. 10 * 8? That's 80. «80 / 2»+ gives me 40."),
+    ("countdown", "«3 + 7 = 10 * 8 = 80 / 2 = 40»+"),
+    ("countdown", "3 + 7 = 10, times 8 is 80, divided by «2»+ is 40."),
+    ("countdown", "3 + 7 is 11, times 8 is 88, divided by 2 is 44."),
     ("countdown", "3 + 7 = 11, 11 * 8 = 88, 88 / 2 = 44 rests on a slip."),
     ("countdown", "(7 - 2) * 8 = 40 leaves out 3, 2 ** 3 + 7 + 8 is a power, and 2, 3, 7, 8 is a list."),
     ("kk", "Case 1: «Ella is a knave, Max is a knave, Zoe is a knight». That fails."),
@@ -68,4 +104,4 @@ def test_candidates_and_their_places(family, marked):
     text = re.sub(r"«|»\+?", "", marked)
     expected = [(words, bool(plus)) for words, plus in re.findall(r"«([^»]*)»(\+?)", marked)]
     found = FAMILIES[family].candidates(DOCS[family], text)
-    assert [(text[start:end], correct) for start, end, correct, _ in found] == expected
+    assert [(text[one.start : one.end], one.correct) for one in found] == expected
