@@ -26,16 +26,6 @@ class TextMetrics:
     thinking: NDArray[np.bool_]
     collapse: Collapse
 
-    @property
-    def aha_opener_rate(self) -> float | None:
-        """Sentences that open with an anthropomorphic word / all sentences (§3.1)."""
-        return _share(self.aha_opener)
-
-    @property
-    def reflection_rate(self) -> float | None:
-        """Sentences that open with a reflection word / all sentences."""
-        return _share(self.reflection)
-
 
 def measure_text(
     response: str,
@@ -87,7 +77,3 @@ def _passages(response: str, thinking_open: bool, tags: ThinkTags) -> list[tuple
         follows_marker = start > 0 or thinking_open
         passages.append((end - len(response[start:end].lstrip()) if follows_marker else start, end))
     return passages
-
-
-def _share(flags: NDArray[np.bool_]) -> float | None:
-    return float(flags.mean()) if len(flags) else None

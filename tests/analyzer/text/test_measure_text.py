@@ -27,14 +27,13 @@ def test_a_response_worked_on_paper():
     assert metrics.thinking.tolist() == [True, True, True, False]
     assert metrics.aha_opener.tolist() == [True, False, True, False]
     assert metrics.reflection.tolist() == [True, True, False, False]
-    assert (metrics.aha_opener_rate, metrics.reflection_rate) == (0.5, 0.5)
 
 
 @pytest.mark.parametrize("text", ["", " \n", "<think>\n\n</think>\n\n", "<|im_end|>"])
-def test_rates_are_empty_without_a_sentence(text):
+def test_a_response_without_a_sentence(text):
     metrics = measure_text(text)
     assert len(metrics.starts) == 0
-    assert (metrics.aha_opener_rate, metrics.reflection_rate, metrics.collapse.loop) == (None, None, None)
+    assert metrics.collapse.loop is None
 
 
 def test_thinking_and_answer():
