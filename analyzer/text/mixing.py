@@ -21,6 +21,13 @@ _PROSE = {
     "GREEK": regex.compile(r"(?<!\p{Greek})(?=\p{Greek}*?[άέήίόύώΆΈΉΊΌΎΏ])\p{Greek}{2,}+"),
 }
 
+# What a chat template or a formula adds to a prompt in any language.
+_NOT_LANGUAGE = regex.compile(
+    r"<[^<>\s]++>(?:system|user|assistant|model)?|\[/?[A-Z]++\]|(?:Cutting Knowledge|Today) Date:.*"
+    r"|\\[a-zA-Z]++|\$[^$\n]++\$"
+)
+_LATIN_WORD = regex.compile(r"\p{Latin}{2,}+")
+
 # Unicode calls these emoji, but they serve as verdicts, operators and bullets.
 _SIGNS = "✅❌❎❓❔❗❕⭕🚫⛔➕➖➗🟰⭐⚪⚫⬛⬜◽◾🔴-🔽🟠-🟫"
 _EMOJI = regex.compile(rf"[[\p{{Emoji_Presentation}}❤☺☹]--[{_SIGNS}]]", regex.V1)
@@ -66,9 +73,18 @@ def _scripts_of(prompt: str) -> set[str]:
     scripts = {script for script in map(_script, set(prompt)) if script}
     if "GREEK" in scripts and not _PROSE["GREEK"].search(prompt):
         scripts.remove("GREEK")
+    if "LATIN" in scripts and len(scripts) > 1 and not _uses_latin(prompt):
+        scripts.remove("LATIN")
     if "KANA" in scripts:  # Japanese is written in both
         scripts.add("HAN")
     return scripts or {"LATIN"}
+
+
+def _uses_latin(prompt: str) -> bool:
+    """Whether it holds Latin prose or, like "Translate 你好", is mostly Latin words."""
+    text = _NOT_LANGUAGE.sub("\n", prompt)
+    others = sum(_script(character) not in (None, "LATIN") for character in text)
+    return bool(_PROSE["LATIN"].search(text)) or sum(map(len, _LATIN_WORD.findall(text))) > others
 
 
 @lru_cache(maxsize=1 << 14)

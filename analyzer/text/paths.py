@@ -58,7 +58,7 @@ def find_path_repetition(text: str) -> Loop | None:
     if len(text) - since < MIN_ENDING or not _may_be_stale(text, since):
         return None
     loop = next(filter(None, (_stale_ending(text, since, reading) for reading in _READINGS)), None)
-    return None if loop is None or is_searching(text, since) else loop
+    return None if loop is None or is_searching(text, since, loop.onset) else loop
 
 
 def without_numerals(text: str) -> bytes:

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -49,6 +50,10 @@ LOOPS = {
     "no line break": COUNTING.replace("\n", " "),
     "in a code block": "```json\n" + COUNTING,
     "bare numbers": ", ".join(map(str, range(1500))),
+    "a counter as a result": "".join(
+        f"That does not fit either, so the next one is 90 - 9 = {n}, and {n} / 7 leaves a remainder.\n"
+        for n in range(100, 170)
+    ),
     "growing sum": "".join(f"So the most is {'1 + ' * n}1 = {n + 1}. We go on.\n" for n in range(60))
     + "1 + " * 40,
     "shuffled steps": shuffled_steps(),
@@ -77,7 +82,42 @@ def test_the_finish_reason_wins_over_the_text():
     assert measure_text(COUNTING + "So none fits.", cut_off=True).collapse.path is not None
 
 
+@pytest.mark.parametrize(
+    "strays",
+    [
+        ("Try 3 + 7 + 8.", "Try 7 + 3 + 8."),
+        ("So Max lies and Zoe does not.", "So Zoe lies and Max does not."),
+    ],
+)
+@pytest.mark.parametrize("first_at", [0, -1500])
+def test_one_new_arrangement_does_not_clear_a_loop(strays, first_at):
+    loop = shuffled_steps()
+    text = "\n\n".join([loop[:first_at], strays[0], loop[first_at:-300], strays[1], loop[-300:]])
+    assert measure_text(text, cut_off=True).collapse.path is not None
+
+
+def every_order(attempt):
+    orders = list(itertools.permutations([37, 12, 85, 64, 9]))
+    random.Random(0).shuffle(orders)
+    return "".join(attempt(*order) for order in orders)
+
+
+def in_steps(a, b, c, d, e):
+    x, y, z = a * b, a * b - c, a * b - c + d
+    steps = f"{a} * {b} = {x}", f"{x} - {c} = {y}", f"{y} + {d} = {z}", f"{z} - {e} = {z - e}"
+    return f"Try {'. Then '.join(steps)}. Not 412.\n\n"
+
+
+def in_fractions(a, b, c, d, e):
+    return (
+        f"- \\( \\frac{{{a} \\times {b}}}{{{c}}} + \\frac{{{d}}}{{{e}}} = {a * b / c + d / e:.2f} \\) (no)\n"
+    )
+
+
 HONEST = {
+    "search in steps": every_order(in_steps),
+    "search in steps and words": every_order(in_steps).replace("=", "is"),
+    "search in fractions": every_order(in_fractions),
     "terse search": countdown_search([3, 17, 25, 48, 61], "{} = {} no\n", 600),
     "wordy search": countdown_search([3, 17, 25, 48], WORDY, 150),
     "search of three numbers": countdown_search([3, 17, 25], WORDY, 90),
