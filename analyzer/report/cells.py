@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -61,14 +61,15 @@ class Table:
 
 
 MODEL_COLUMN = Column("Model", numeric=False)
+NOT_COMPARABLE = "†"
 
 
 def metric_column(name: str) -> Column:
     return Column(METRICS[name].title, METRICS[name].meaning)
 
 
-def model_cell(model: str, mark: str = "") -> Cell:
-    return Cell(model + mark, model=model)
+def model_cell(model: str, not_comparable: str = "") -> Cell:
+    return Cell(f"{model} {NOT_COMPARABLE}" if not_comparable else model, model=model)
 
 
 def count_cell(count: int) -> Cell:
@@ -82,14 +83,16 @@ def estimate_cell(
     high: float | None = None,
     *,
     count: int | None = None,
+    unit: str = "",
     signed: bool = False,
 ) -> Cell:
     if pd.isna(value):
         return Cell()
-    ends = [metric.format(end) for end in (low, high) if end is not None and pd.notna(end)]
+    # A comma parts the two ends, so none parts the thousands.
+    ends = [metric.format(end).replace(",", "") for end in (low, high) if end is not None and pd.notna(end)]
     details = [f"[{ends[0]}, {ends[1]}]"] if len(ends) == 2 else []
     if count is not None:
-        details.append(f"n={int(count):,}")
+        details.append(f"n={int(count):,}" + (f" {unit}{'s' * int(count != 1)}" if unit else ""))
     return Cell(metric.format(value, signed=signed), tuple(details), float(value))
 
 
@@ -98,7 +101,8 @@ def aggregate_cell(row: Record, name: str, *, stated_count: int | None = None) -
     count = row[f"{name}_n"]
     implied = pd.isna(count) or (stated_count is not None and count >= stated_count)
     low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return estimate_cell(METRICS[name], row[name], low, high, count=None if implied else count)
+    metric = METRICS[name]
+    return estimate_cell(metric, row[name], low, high, count=None if implied else count, unit=metric.counts)
 
 
 def groups_by(frame: pd.DataFrame, key: str, cells: Callable[[Record], list[Cell]]) -> list[Group]:
@@ -107,3 +111,22 @@ def groups_by(frame: pd.DataFrame, key: str, cells: Callable[[Record], list[Cell
     for row in frame.to_dict("records"):
         rows[row[key]].append(cells(row))
     return [Group(title, group) for title, group in rows.items()]
+
+
+def marked_groups(
+    frame: pd.DataFrame, cells: Callable[[Record], list[Cell]], names: str = "model"
+) -> list[Group]:
+    """A group for each task, with the notes that explain its daggers."""
+    return [
+        replace(group, notes=dagger_notes(frame[frame["task"] == group.title], names))
+        for group in groups_by(frame, "task", cells)
+    ]
+
+
+def dagger_notes(frame: pd.DataFrame, names: str) -> list[str]:
+    """How the marked rows were run differently. The column `names` says which rows."""
+    return [
+        f"{NOT_COMPARABLE} {', '.join(rows[names].unique())}: {difference}"
+        for difference, rows in frame.groupby("not_comparable", sort=False)
+        if difference
+    ]

@@ -1,12 +1,13 @@
 """How each model looks, the same in every figure and on the page.
 
-The models of a pair share a hue. Shade, line and fill tell them apart, so colour never stands alone.
+The models of a pair share a hue if they can. Line and fill tell them apart, so colour never stands alone.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import cycle, repeat
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -65,12 +66,14 @@ def looks(study: Study) -> dict[str, Look]:
     uses: Counter[str] = Counter()
     found = {}
     groups = families(study)
-    for index, family in enumerate(groups):
-        for place, model in enumerate(family):
-            line = "dashed" if model in baselines else "dotted" if model in intervened else "solid"
-            # With one family there are no others to tell it from, and hues separate better than shades.
-            hue = (index if len(groups) > 1 else place) % len(HUES)
-            colour = _mix(HUES[hue], *SHADES[line]) if len(groups) > 1 else HUES[hue]
+    hues = cycle(range(len(HUES)))
+    for family in groups:
+        lines = ["dashed" if m in baselines else "dotted" if m in intervened else "solid" for m in family]
+        # Hues separate better than shades, so one is shared only to tell families apart, and only if each
+        # member then has a shade of its own.
+        shared = len(groups) > 1 and len(set(lines)) == len(lines)
+        for model, line, hue in zip(family, lines, repeat(next(hues)) if shared else hues, strict=False):
+            colour = _mix(HUES[hue], *SHADES[line]) if shared or len(family) > len(HUES) else HUES[hue]
             found[model] = Look(colour, MARKERS[(hue + uses[colour]) % len(MARKERS)], line)
             uses[colour] += 1
     return found

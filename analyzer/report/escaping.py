@@ -21,10 +21,15 @@ _LATEX_SPELLINGS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    # TeX would curl these.
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    '"': r"\texttt{\char34}",  # the default text font has no straight one
     "−": "$-$",
-    "–": "--",
+    "–": r"\textendash{}",
     "†": r"\dag{}",
 }
+_LATEX_LIGATURE = re.compile(r"([-,])(?=\1)")  # two in a row would become a dash or a low quote
 _LATEX_ACCENTED = re.compile("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")  # what pdflatex sets without a package
 
 
@@ -58,4 +63,4 @@ def latex(text: str) -> str:
         else code_point(character)
         for character in one_line(text)
     )
-    return settable.translate(str.maketrans(_LATEX_SPELLINGS))
+    return _LATEX_LIGATURE.sub(r"\1{}", settable.translate(str.maketrans(_LATEX_SPELLINGS)))

@@ -17,8 +17,15 @@ FIGURE_4_TASKS = 2  # as in the paper
 def reflection_examples(study: Study) -> list[int]:
     """For each of the two largest tasks, a response of median length among those that best show Figure 4."""
     traces = study.traces[study.traces["n_sentences"] > 0]
+    tasks = traces["task"].value_counts().index[:FIGURE_4_TASKS]
+    return [_median(_preferred(study, traces[traces["task"] == task]), "n_chars") for task in tasks]
+
+
+def _preferred(study: Study, traces: pd.DataFrame) -> pd.DataFrame:
+    intervened = study.models[["forbid_reflection", "force_wait"]].any(axis=1)
     wishes = [
         traces["prob"].notna(),
+        ~traces["model"].isin(study.models.loc[intervened, "model"]),
         traces["reflection_rate"] > 0,
         traces["model"].isin(study.pairs.loc[study.pairs["kind"] == "aha", "model"]),
         ~traces[list(COLLAPSE_KINDS)].fillna(False).any(axis=1),
@@ -27,9 +34,7 @@ def reflection_examples(study: Study) -> list[int]:
     for wish in wishes:
         if (kept & wish).any():
             kept &= wish
-    traces = traces[kept]
-    tasks = traces["task"].value_counts().index[:FIGURE_4_TASKS]
-    return [_median(traces[traces["task"] == task], "n_chars") for task in tasks]
+    return traces[kept]
 
 
 def collapse_examples(study: Study) -> dict[str, int]:

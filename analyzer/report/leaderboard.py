@@ -15,7 +15,7 @@ from analyzer.report.cells import (
     Table,
     aggregate_cell,
     count_cell,
-    groups_by,
+    marked_groups,
     metric_column,
     model_cell,
 )
@@ -27,7 +27,6 @@ HOW_TO_READ = (
     "Brackets hold 95% intervals, and n is given where a value rests on fewer responses than its row. "
     "A dash is a value that could not be computed."
 )
-NOT_COMPARABLE = "†"
 _METRICS = [
     "accuracy",
     "cut_off",
@@ -50,30 +49,24 @@ def length_metric(study: Study) -> str:
 def leaderboard(study: Study) -> Table:
     other_length = {"n_tokens", "n_chars"} - {length_metric(study)}
     names = [name for name in _METRICS if name not in other_length]
-    ranked = _ranked(study)
 
     def cells(row: Record) -> list[Cell]:
         aggregates = [aggregate_cell(row, name, stated_count=row["n_responses"]) for name in names]
         return [_marked_model(row), count_cell(row["n_responses"]), *aggregates]
 
-    marked = ranked[ranked["not_comparable"] != ""]
-    groups = [
-        replace(group, notes=_differences(marked[marked["task"] == group.title]))
-        for group in groups_by(ranked, "task", cells)
-    ]
     columns = [MODEL_COLUMN, Column("n", "Responses"), *map(metric_column, names)]
-    return Table(columns, groups).without_empty_columns()
+    return Table(columns, marked_groups(_ranked(study), cells)).without_empty_columns()
 
 
 def accuracy_by_level(study: Study) -> list[Table]:
     """A table for each task that has accuracy at more than one level."""
     graded = _graded_levels(study)
-    levels = sorted(graded["level"].unique())
+    levels = [_level_title(level) for level in graded["level"].drop_duplicates().sort_values()]
     # One note says the count of a task whose cells all have the same.
     counts = graded.groupby("task", observed=True)["accuracy_n"].unique()
     shared = {task: int(values[0]) for task, values in counts.items() if len(values) == 1}
     found = {
-        (row["model"], row["task"], row["level"]): aggregate_cell(
+        (row["model"], row["task"], _level_title(row["level"])): aggregate_cell(
             row, "accuracy", stated_count=shared.get(row["task"])
         )
         for row in graded.to_dict("records")
@@ -83,10 +76,12 @@ def accuracy_by_level(study: Study) -> list[Table]:
         return [_marked_model(row), *(found.get((row["model"], row["task"], n), Cell()) for n in levels)]
 
     ranked = _ranked(study).merge(graded[["model", "task"]].drop_duplicates())
-    columns = [MODEL_COLUMN, *(Column(f"Level {level}", "Accuracy (%)") for level in levels)]
+    columns = [MODEL_COLUMN, *(Column(level, "Accuracy (%)") for level in levels)]
     groups = [
-        replace(group, notes=[f"n={shared[group.title]:,} in each cell."]) if group.title in shared else group
-        for group in groups_by(ranked, "task", cells)
+        replace(group, notes=[f"n={shared[group.title]:,} in each cell.", *group.notes])
+        if group.title in shared
+        else group
+        for group in marked_groups(ranked, cells)
     ]
     return Table(columns, groups).split()
 
@@ -113,16 +108,13 @@ def _ranked(study: Study) -> pd.DataFrame:
 
 
 def _graded_levels(study: Study) -> pd.DataFrame:
-    graded = study.summary.dropna(subset=["level", "accuracy"])
+    graded = study.summary.dropna(subset="accuracy")
     return graded[graded.groupby("task", observed=True)["level"].transform("nunique") > 1]
 
 
+def _level_title(level: int | None) -> str:
+    return "No level" if pd.isna(level) else f"Level {level}"
+
+
 def _marked_model(row: Record) -> Cell:
-    return model_cell(row["model"], f" {NOT_COMPARABLE}" if row["not_comparable"] else "")
-
-
-def _differences(marked: pd.DataFrame) -> list[str]:
-    return [
-        f"{NOT_COMPARABLE} {', '.join(rows['model'])}: {difference}"
-        for difference, rows in marked.groupby("not_comparable", sort=False)
-    ]
+    return model_cell(row["model"], row["not_comparable"])

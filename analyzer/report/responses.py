@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,17 +13,19 @@ from analyzer.errors import AhaError
 from analyzer.report.cells import Record
 from analyzer.report.metrics import METRICS
 from analyzer.stats.metrics import COLLAPSE_KINDS
+from analyzer.text.openers import find_opener, opens_with
 
 if TYPE_CHECKING:
     from analyzer.study import Study
 
-_SENTENCE_COLUMNS = ("start", "end", "thinking", "reflection", "prob", "rasm")
+FORCED = "Forced"
+_SENTENCE_COLUMNS = ("start", "end", "thinking", "reflection", "forced", "prob", "rasm")
 
 
 @dataclass(frozen=True)
 class Landmark:
     offset: int  # in code points, like every offset in a study
-    kind: str  # "thinking", or one of COLLAPSE_KINDS
+    kind: str  # "thinking", "forced", or one of COLLAPSE_KINDS
     label: str
 
 
@@ -68,11 +71,27 @@ class Response:
         return facts
 
     @property
+    def reflections(self) -> np.ndarray:
+        """For each sentence, whether it is a reflection that the model began by itself."""
+        return self.sentences["reflection"] & ~self.sentences["forced"]
+
+    def opener(self, sentence: int, entries: Sequence[str] = ()) -> tuple[int, int]:
+        """The span of a sentence's first word, or of the longest of these phrases that it opens with."""
+        start = int(self.sentences["start"][sentence])
+        markup, word = find_opener(self.text[start : self.sentences["end"][sentence]])
+        start += len(markup)
+        phrases = [entry for entry in entries if entry != word and self.text.startswith(entry, start)]
+        found = [phrase for phrase in phrases if opens_with((phrase,), self.text, [start], [word])[0]]
+        return start, start + max(map(len, [word or "", *found]))
+
+    @property
     def landmarks(self) -> list[Landmark]:
-        """Where thinking ends and where a collapse sets in, in order."""
+        """Where thinking ends, where a word was forced and where a collapse sets in, in order."""
         thinking = self.sentences["thinking"]
         answers = self.sentences["start"][1:][thinking[:-1] & ~thinking[1:]]
         found = [Landmark(int(start), "thinking", "End of thinking") for start in answers]
+        forced = np.flatnonzero(self.sentences["forced"]).tolist()
+        found += [Landmark(self.opener(sentence)[0], "forced", FORCED) for sentence in forced]
         for kind in self.collapse:
             onset = self.row["mixing_onset" if kind == "language_mixing" else "loop_onset"]
             found.append(Landmark(int(onset), kind, f"{METRICS[kind].label} sets in"))

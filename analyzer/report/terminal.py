@@ -40,7 +40,7 @@ def print_summary(study: Study, console: Console) -> None:
 
 
 def print_trace(study: Study, trace: int, console: Console) -> None:
-    """One response in full, with its reflections, the end of its thinking and any collapse marked."""
+    """One response in full, with its reflections and landmarks marked."""
     response = Responses(study)[trace]
     console.print(Text(one_line(f"Trace {trace}: {response.row['model']}, {response.place}"), "bold"))
     console.print(Text(", ".join([response.outcome or "not graded", *response.facts])))
@@ -53,7 +53,7 @@ def print_trace(study: Study, trace: int, console: Console) -> None:
 
 def _marked_text(response: Response) -> Text:
     sentences = response.sentences
-    starts, ends = (set(sentences[name][sentences["reflection"]]) for name in ("start", "end"))
+    starts, ends = (set(sentences[name][response.reflections]) for name in ("start", "end"))
     landmarks = response.landmarks
     cuts = sorted({0, *starts, *ends, *(landmark.offset for landmark in landmarks)})
     text, style = Text(), ""

@@ -1,8 +1,10 @@
 """Untrusted text in figures."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from itertools import groupby, takewhile
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
@@ -14,6 +16,7 @@ FONT, MONOSPACE = "DejaVu Sans", "DejaVu Sans Mono"
 FONT_SIZE = 7.5
 BOLD = 1.18  # bold type is at most about this much wider
 LONGEST_LABEL = 200  # characters; no figure has room for more
+_BEFORE_WORD = re.compile(r"(?=[-_ /=])")
 
 
 @cache
@@ -22,21 +25,49 @@ def glyphs(family: str) -> frozenset[str]:
     return frozenset(map(chr, get_font(findfont(family)).get_charmap()))
 
 
+@lru_cache(maxsize=1024)
 def inches(text: str) -> float:
     font = FontProperties(family=FONT, size=FONT_SIZE)
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 
-def label(text: str, width: float) -> str:
-    """`text` on one line of at most `width` inches, shortened in the middle, where names differ least."""
-    line = "".join(char if char in glyphs(FONT) else code_point(char) for char in one_line(text))
-    kept = min(len(line), LONGEST_LABEL)
+def label(text: str, width: float, others: Iterable[str] = ()) -> str:
+    """`text` on one line of at most `width` inches.
+
+    It is shortened from the middle, and the words that tell it from `others` go last.
+    """
+    # An escape is kept whole or not at all.
+    pieces = ["".join(c if c in glyphs(FONT) else code_point(c) for c in one_line(char)) for char in text]
+    places = range(len(text))
+    telling = {place for other in others if other != text for place in _first_difference(text, other)}
+    ranked = sorted(places, key=lambda place: (place not in telling, min(2 * place, places[-1] - place)))
+    count = min(len(text), LONGEST_LABEL)
     while True:
-        shown = line if kept == len(line) else f"{line[: kept // 3]}…{line[len(line) - kept + kept // 3 :]}"
+        runs = groupby(places, set(ranked[:count]).__contains__)
+        shown = "".join("".join(pieces[place] for place in run) if kept else "…" for kept, run in runs)
         needed = inches(shown)
-        if needed <= width or kept == 0:
+        if needed <= width or count == 0:
             return shown
-        kept = min(kept - 1, int(kept * width / needed))
+        count = min(count - 1, round(count * width / needed))
+
+
+def _first_difference(text: str, other: str) -> range:
+    """The places of the first word of `text` that is not as in `other`."""
+    words = _BEFORE_WORD.split(text)
+    pairs = zip(words, _BEFORE_WORD.split(other), strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return range(len("".join(words[:shared])), len("".join(words[: shared + 1])))
+
+
+@lru_cache(maxsize=32)
+def distinct_labels(texts: tuple[str, ...], width: float) -> dict[str, str]:
+    """A label for each text. Those that would still look alike are numbered."""
+    shown = {text: label(text, width, texts) for text in texts}
+    uses = Counter(shown.values())
+    for number, (text, short) in enumerate(shown.items(), 1):
+        if uses[short] > 1:
+            shown[text] = f"{label(text, width - inches(f' #{number}'), texts)} #{number}"
+    return shown
 
 
 def short_names(models: Iterable[str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from analyzer.errors import AhaError
 from analyzer.report import missing
 from analyzer.report.colours import MARKERS
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, INK, LINE, new_sheet
+from analyzer.report.figures.sheet import GREY, INK, LINE
 from analyzer.report.missing import NoData
 
 LAYERS_SHOWN = 4  # evenly spaced, from the first to the last
@@ -33,7 +33,7 @@ def hidden_states_figure(scope: Scope, task: str = "all") -> Figure:
     levels, tasks = sorted(points["level"].unique()), sorted(points["family"].unique())
     colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.95, len(levels)))
     markers = {name: MARKERS[3 * index % len(MARKERS)] for index, name in enumerate(tasks)}
-    with new_sheet() as sheet:
+    with scope.new_sheet() as sheet:
         dots = [Line2D([], [], color=colour, marker="o", linestyle="none") for colour in colours]
         sheet.legend([(dot, f"Level {level}") for dot, level in zip(dots, levels, strict=True)], compact=True)
         if len(tasks) > 1:
@@ -65,7 +65,7 @@ def hidden_states_figure(scope: Scope, task: str = "all") -> Figure:
 
 def controls_figure(scope: Scope, task: str = "all") -> Figure:
     scores = _scores(scope, task)
-    with new_sheet() as sheet:
+    with scope.new_sheet() as sheet:
         sheet.legend(
             [
                 (Line2D([], [], color=GREY, linewidth=1.6), "Hidden states (model's colour)"),

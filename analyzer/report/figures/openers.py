@@ -10,14 +10,17 @@ from matplotlib.figure import Figure
 
 from analyzer.errors import AhaError
 from analyzer.report import missing
-from analyzer.report.figures.labels import label
+from analyzer.report.figures.labels import distinct_labels, inches, label
+from analyzer.report.figures.loops import loop_views
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, Sheet, new_sheet
+from analyzer.report.figures.sheet import GREY, Sheet
 from analyzer.report.missing import NoData
+from analyzer.stats.openers import opener_table
+from analyzer.stats.samples import Samples, Sentences
 
 EACH_WAY = 7  # openers on each side of a pair's contrast
-COMMONEST = 10  # openers of a model without a pair
-WORD_ROOM = 0.8  # inches; fits "Understanding"
+COMMONEST = 10  # openers of a model that is drawn alone
+WORD_ROOM, MOST_WORD_ROOM = 0.8, 1.2  # inches; they fit "Understanding", and two code points
 
 
 @dataclass(frozen=True)
@@ -30,45 +33,46 @@ class _Panel:
 def openers_figure(scope: Scope, unit: str = "word") -> Figure:
     if unit not in ("word", "token"):
         raise AhaError(f"The unit of openers is 'word' or 'token', not {unit!r}.")
-    table = scope.study.openers
+    table = _table(scope)
     table = table[(table["unit"] == unit) & table["model"].isin(scope.models)]
     if table.empty:
         raise NoData(*(missing.SENTENCES if unit == "word" else missing.SCORES))
-    contrasts = table.dropna(subset="contrast").groupby(["model", "baseline"], observed=True)
-    pairs = [_contrast(str(model), str(baseline), rows) for (model, baseline), rows in contrasts]
-    pairs.sort(key=lambda panel: scope.models.index(next(iter(panel.shares))))
-    paired = {model for panel in pairs for model in panel.shares}
-    singles = [
-        _commonest(model, table[table["model"] == model])
-        for model in scope.models
-        if model not in paired and (table["model"] == model).any()
-    ]
-    with new_sheet() as sheet:
-        if pairs:
-            sheet.heading(f"First {unit}s whose share differs most within a pair (% of sentences)")
-            columns = _columns(len(pairs))
-            panels = sheet.panels(len(pairs), columns, 2.0, left=WORD_ROOM + 0.05, above=0.36, below=0.28)
-            for axes, panel in zip(panels, pairs, strict=False):
-                _draw(sheet, axes, scope, panel)
-        if singles:
-            sheet.heading(f"Commonest first {unit}s of each model without a pair (% of sentences)")
-            panels = sheet.panels(
-                len(singles), _columns(len(singles)), 1.3, left=WORD_ROOM + 0.05, above=0.22, below=0.28
-            )
-            for axes, panel in zip(panels, singles, strict=False):
-                _draw(sheet, axes, scope, panel)
+    with scope.new_sheet() as sheet:
+        for view in loop_views(sheet, table, ["share", "contrast"]):
+            pairs, singles = _panels(scope, view(table))
+            _draw_all(sheet, scope, pairs, f"First {unit}s whose share differs most within a pair", 2.0)
+            _draw_all(sheet, scope, singles, f"Commonest first {unit}s", 1.3)
     return sheet.figure
 
 
-def _columns(panels: int) -> int:
-    return 2 if panels == 4 else min(3, panels)
+def _table(scope: Scope) -> pd.DataFrame:
+    study = scope.study
+    pairs = study.pairs[study.pairs["model"].isin(scope.models)]
+    chosen = pairs[pairs["baseline"].isin(scope.models)]
+    if len(chosen) == len(pairs):
+        return study.openers
+    # The study counts a paired model only on the puzzles of its baseline, which is now left out.
+    samples = Samples(study.traces, study.models["model"].tolist())
+    return opener_table(samples, Sentences(study.traces, study.sentences), chosen)
+
+
+def _panels(scope: Scope, table: pd.DataFrame) -> tuple[list[_Panel], list[_Panel]]:
+    """Those of the pairs, and those of the other models."""
+    table = table[(table["share"] > 0) | (table["contrast"] < 0)]
+    contrasts = table.dropna(subset="contrast").groupby(["model", "baseline"], observed=True)
+    pairs = [_contrast(str(model), str(baseline), rows) for (model, baseline), rows in contrasts]
+    pairs.sort(key=lambda panel: scope.models.index(next(iter(panel.shares))))
+    alone = set(table["model"]) - {model for panel in pairs for model in panel.shares}
+    return pairs, [
+        _commonest(model, table[table["model"] == model]) for model in scope.models if model in alone
+    ]
 
 
 def _contrast(model: str, baseline: str, rows: pd.DataFrame) -> _Panel:
     gained = rows[rows["contrast"] > 0].nlargest(EACH_WAY, "contrast")
     lost = rows[rows["contrast"] <= 0].nsmallest(EACH_WAY, "contrast")[::-1]
     shown = pd.concat([gained, lost])
-    shares = {model: shown["share"], baseline: shown["baseline_share"]}
+    shares = {model: shown["share"], baseline: shown["share"] - shown["contrast"]}
     return _Panel(list(shown["opener"]), shares, len(gained))
 
 
@@ -77,7 +81,20 @@ def _commonest(model: str, rows: pd.DataFrame) -> _Panel:
     return _Panel(list(shown["opener"]), {model: shown["share"]})
 
 
-def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel) -> None:
+def _draw_all(sheet: Sheet, scope: Scope, panels: list[_Panel], heading: str, height: float) -> None:
+    if not panels:
+        return
+    sheet.heading(f"{heading} (% of sentences)")
+    room = max(
+        WORD_ROOM, *(inches(label(word, MOST_WORD_ROOM)) for panel in panels for word in panel.openers)
+    )
+    columns, above = 2 if len(panels) == 4 else min(3, len(panels)), 0.08 + 0.14 * len(panels[0].shares)
+    grid = sheet.panels(len(panels), columns, height, left=room + 0.05, above=above, below=0.28)
+    for axes, panel in zip(grid, panels, strict=False):
+        _draw(sheet, axes, scope, panel, room)
+
+
+def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel, word_room: float) -> None:
     places = np.arange(len(panel.openers))
     thickness = 0.76 / len(panel.shares)
     for index, (model, shares) in enumerate(panel.shares.items()):
@@ -88,8 +105,8 @@ def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel) -> None:
         ]
         axes.add_collection(PolyCollection(bars, facecolor=scope.looks[model].colour, linewidth=0))
     beside = axes.get_yaxis_transform()
-    for place, opener in enumerate(panel.openers):
-        axes.text(-0.02, place, label(opener, WORD_ROOM), transform=beside, ha="right", va="center_baseline")
+    for place, word in enumerate(distinct_labels(tuple(panel.openers), word_room).values()):
+        axes.text(-0.02, place, word, transform=beside, ha="right", va="center_baseline")
     if 0 < panel.n_gained < len(places):
         axes.axhline(panel.n_gained - 0.5, color=GREY, linewidth=0.5, linestyle="dotted")
     axes.set(
@@ -98,4 +115,4 @@ def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel) -> None:
         xlim=(0, 105 * max(s.max() for s in panel.shares.values())),
     )
     axes.grid(axis="x")
-    sheet.key([axes], [(scope.looks[model].colour, scope.names[model]) for model in panel.shares], WORD_ROOM)
+    sheet.key([axes], [(scope.looks[model].colour, scope.names[model]) for model in panel.shares], word_room)

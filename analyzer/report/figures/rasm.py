@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analyzer.report import missing
+from analyzer.report.figures.loops import loop_views
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, LINE, new_sheet
+from analyzer.report.figures.sheet import GREY, LINE, Sheet
 from analyzer.report.missing import NoData
 
 RIDGE_HEIGHT = 0.26  # inches from one level to the next
@@ -20,6 +21,13 @@ def rasm_density_figure(scope: Scope) -> Figure:
     rows = scope.rows(scope.study.rasm_density, with_any=["density"])
     if rows.empty:
         raise NoData(*(missing.MORE_SCORES if scope.study.traces["rasm"].notna().any() else missing.SCORES))
+    with scope.new_sheet() as sheet:
+        for view in loop_views(sheet, rows, ["rasm", "density"]):
+            _draw_panels(sheet, scope, view(rows).dropna(subset="density"))
+    return sheet.figure
+
+
+def _draw_panels(sheet: Sheet, scope: Scope, rows: pd.DataFrame) -> None:
     peaks = rows.groupby(["model", "task", "level"], dropna=False)["density"].transform("max")
     visible = rows.loc[rows["density"] >= VISIBLE * peaks, "rasm"]
     parts = [
@@ -29,15 +37,13 @@ def rasm_density_figure(scope: Scope) -> Figure:
     ]
     height = max(1.5, RIDGE_HEIGHT * max(part["level"].nunique() for _, _, part in parts))
     above = 0.1 + LINE * (1 + max(len(models) for _, models, _ in parts))
-    with new_sheet() as sheet:
-        panels = sheet.panels(len(parts), min(4, len(parts)), height, left=LEVEL_ROOM, above=above)
-        for axes, (task, models, part) in zip(panels, parts, strict=False):
-            _draw_ridges(axes, scope, part)
-            sheet.title(axes, task)
-            names = [(scope.looks[model].colour, scope.names[model]) for model in models]
-            sheet.key([axes], names, outdent=LEVEL_ROOM, lift=LINE)
-            axes.set(xlabel="RASM", xlim=(min(-1, visible.min()), max(1, visible.max())))
-    return sheet.figure
+    panels = sheet.panels(len(parts), min(4, len(parts)), height, left=LEVEL_ROOM, above=above)
+    for axes, (task, models, part) in zip(panels, parts, strict=False):
+        _draw_ridges(axes, scope, part)
+        sheet.title(axes, task)
+        names = [(scope.looks[model].colour, scope.names[model]) for model in models]
+        sheet.key([axes], names, outdent=LEVEL_ROOM, lift=LINE)
+        axes.set(xlabel="RASM", xlim=(min(-1, visible.min()), max(1, visible.max())))
 
 
 def _pairs_and_singles(scope: Scope, models: list[str]) -> list[list[str]]:

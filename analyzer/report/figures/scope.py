@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from matplotlib.lines import Line2D
 from analyzer.errors import AhaError
 from analyzer.report.colours import families, looks
 from analyzer.report.figures.labels import short_names
-from analyzer.report.figures.sheet import Sheet
+from analyzer.report.figures.sheet import Sheet, new_sheet
 
 if TYPE_CHECKING:
     from analyzer.study import Study
@@ -28,6 +29,9 @@ class Scope:
         self.names = short_names(self.looks)
         self.models = _chosen("model", list(self.looks), models)
         self.tasks = _chosen("task", sorted(study.overall["task"].unique()), tasks)
+
+    def new_sheet(self) -> AbstractContextManager[Sheet]:
+        return new_sheet([*self.names.values(), *self.tasks])
 
     def rows(self, table: pd.DataFrame, *, with_any: Sequence[str]) -> pd.DataFrame:
         """The rows in scope that have a value in one of these columns, by task and then by family."""

@@ -6,7 +6,7 @@ engines measure every label several times, which would be most of the report's t
 
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -14,16 +14,20 @@ import matplotlib.style
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2DBase, ScaledTranslation
 
-from analyzer.report.figures.labels import BOLD, FONT, FONT_SIZE, inches, label
+from analyzer.report.figures.labels import BOLD, FONT, FONT_SIZE, distinct_labels, inches, label
 
 WIDTH = 8.0  # type of 7.5 points is still 6 when a paper sets this at 6.5 inches
 MAX_HEIGHT = 36.0  # beyond this a figure is of no use, and a browser or a PDF reader may refuse it
 MARGIN = 0.08
 LINE = 0.15  # the height of a line of text
+TICK_GAP = 0.04  # the least room between two ticks' labels
 DPI = 200
 INK, GREY, FAINT = "#1f2328", "#656d76", "#e6e8eb"
 
@@ -51,10 +55,17 @@ _STYLE = {
     "lines.markeredgewidth": 0.9,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "ps.fonttype": 42,
 }
 
 
 class ReportFigure(Figure):
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Saves in the report's style, since matplotlib reads the type of font only now."""
+        # PdfPages embeds its fonts when it closes, and garbles text that was set for another type.
+        with matplotlib.style.context({} if isinstance(fname, PdfPages) else _STYLE):
+            super().savefig(fname, **options)
+
     def _repr_png_(self) -> bytes:
         """Lets a notebook show a figure that pyplot does not know of."""
         return figure_bytes(self, "png", dpi=DPI // 2)
@@ -69,7 +80,8 @@ def figure_bytes(figure: Figure, extension: str, dpi: int = DPI) -> bytes:
 
 
 class Sheet:
-    def __init__(self) -> None:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = tuple(names)
         self.figure = ReportFigure((WIDTH, 1))
         self.top = MARGIN  # how far down the sheet is used
         self.overflowed = False
@@ -84,13 +96,27 @@ class Sheet:
         self.overflowed |= fitting < count
         return fitting
 
+    def label(self, text: str, width: float) -> str:
+        """`text` in at most `width` inches. The sheet's names stay distinct, wherever each stands."""
+        return distinct_labels(self._names, width)[text] if text in self._names else label(text, width)
+
     def text(self, left: float, top: float, text: str, **style: Any) -> None:
         self.figure.text(left, -top - 0.75 * LINE, text, transform=self.corner, **style)
 
     def heading(self, text: str) -> None:
         if self.room_for(1, LINE):
-            self.text(MARGIN, self.top + 0.04, label(text, WIDTH / BOLD), weight="bold")
+            self.text(MARGIN, self.top + 0.04, self.label(text, WIDTH / BOLD), weight="bold")
             self.top += LINE + 0.06
+
+    def banner(self, text: str) -> None:
+        """A shaded heading across the sheet, over a part that has headings of its own."""
+        if self.room_for(1, LINE):
+            corner, height = (MARGIN / 2, -self.top), LINE + 0.06
+            self.figure.add_artist(
+                Rectangle(corner, WIDTH - MARGIN, -height, color=FAINT, transform=self.corner)
+            )
+            self.heading(text)
+            self.top += 0.04
 
     def legend(
         self, entries: Sequence[tuple[Artist, str]], per_column: int = 1, compact: bool = False
@@ -98,7 +124,7 @@ class Sheet:
         """A key across the sheet. Each column holds a multiple of `per_column` entries."""
         handle, row_height = 1.5 if compact else 3, 0.16
         handle_room = (handle + 2.2) * FONT_SIZE / 72
-        names = [label(name, WIDTH - 2 * MARGIN - handle_room) for _, name in entries]
+        names = [self.label(name, WIDTH - 2 * MARGIN - handle_room) for _, name in entries]
         widths = [inches(name) + handle_room for name in names]
         rows = per_column
         while rows < len(names) and _width_in_columns(widths, rows) > WIDTH - 2 * MARGIN:
@@ -152,7 +178,7 @@ class Sheet:
 
     def title(self, axes: Axes, *lines: str) -> None:
         width = self._places[axes][2] + 0.1
-        axes.set_title("\n".join(label(line, width) for line in lines))
+        axes.set_title("\n".join(self.label(line, width) for line in lines))
 
     def key(
         self, panels: Sequence[Axes], entries: Sequence[tuple[str, str]], outdent: float = 0, lift: float = 0
@@ -160,12 +186,11 @@ class Sheet:
         """Names above a row of panels, each after a square of its colour."""
         left, top, _, _ = self._places[panels[0]]
         last_left, _, last_width, _ = self._places[panels[-1]]
+        width = round(last_left + last_width - left + outdent - 0.05, 2)  # the same for every panel
         for index, (colour, name) in enumerate(entries):
             line = top - lift - 0.03 - (len(entries) - index) * LINE
             self.text(left - outdent, line, "■", color=colour)
-            self.text(
-                left - outdent + 0.13, line, label(name, last_left + last_width - left + outdent - 0.05)
-            )
+            self.text(left - outdent + 0.13, line, self.label(name, width))
 
     def _finish(self) -> None:
         if self.overflowed:
@@ -178,6 +203,24 @@ class Sheet:
         self.figure.set_size_inches(WIDTH, total)
         for axes, (left, top, width, height) in self._places.items():
             axes.set_position((left / WIDTH, 1 - (top + height) / total, width / WIDTH, height / total))
+            _thin_ticks(axes, width)
+        # matplotlib 3.11 embeds a font once more for its ligatures, which takes longer than the drawing.
+        if hasattr(Text, "set_fontfeatures"):
+            for text in self.figure.findobj(Text):
+                text.set_fontfeatures(["-liga"])
+
+
+def _thin_ticks(axes: Axes, width: float) -> None:
+    """Drops ticks of the horizontal axis until their labels stand apart. Zero stays if it can."""
+    low, high = axes.get_xlim()
+    ticks = np.array([tick for tick in axes.get_xticks() if low <= tick <= high])
+    if len(ticks) < 3:
+        return
+    needed = TICK_GAP + max(map(inches, axes.xaxis.get_major_formatter().format_ticks(list(ticks))))
+    stride = math.ceil(needed / (width * np.diff(ticks).min() / (high - low)))
+    if stride > 1:
+        kept = ticks[np.abs(ticks).argmin() % stride :: stride]
+        axes.set_xticks(kept if len(kept) > 1 else ticks[[0, -1]])
 
 
 def _width_in_columns(widths: Sequence[float], rows: int) -> float:
@@ -186,9 +229,9 @@ def _width_in_columns(widths: Sequence[float], rows: int) -> float:
 
 
 @contextmanager
-def new_sheet() -> Iterator[Sheet]:
+def new_sheet(names: Iterable[str]) -> Iterator[Sheet]:
     """A sheet to draw on in the report's style. The caller's own matplotlib settings come back after."""
     with matplotlib.style.context(["default", _STYLE]):
-        sheet = Sheet()
+        sheet = Sheet(names)
         yield sheet
         sheet._finish()

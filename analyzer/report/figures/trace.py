@@ -16,15 +16,16 @@ from analyzer.report import missing
 from analyzer.report.colours import REFLECTION_COLOUR, SCALES
 from analyzer.report.figures.labels import MONOSPACE, glyphs
 from analyzer.report.figures.scope import Scope
-from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_sheet
+from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet
 from analyzer.report.metrics import METRICS
 from analyzer.report.missing import NoData
-from analyzer.report.responses import Response, Responses
+from analyzer.report.responses import FORCED, Response, Responses
 
 FONT_SIZE = 6.8
 ADVANCE = 0.602 * FONT_SIZE / 72  # inches per character of the monospace font
 COLUMNS = int((WIDTH - 2 * MARGIN) / ADVANCE)
 ROW = 0.135
+NAME_ROOM = WIDTH / 2
 _WORD = re.compile(rf"\S{{1,{COLUMNS}}}")
 
 
@@ -49,18 +50,19 @@ def trace_figure(scope: Scope, numbers: Sequence[int], colour: str = "prob", lin
     scale = SCALES[colour]
     colours = LinearSegmentedColormap.from_list(colour, scale.colours)
     mapping = ScalarMappable(Normalize(scale.low, scale.high), colours)
-    with new_sheet() as sheet:
-        scored = False
-        for response in responses:
-            values = response.sentences[colour]
-            if np.isnan(values).all():
-                fills = [REFLECTION_COLOUR if flag else "none" for flag in response.sentences["reflection"]]
+    scored = [not np.isnan(response.sentences[colour]).all() for response in responses]
+    with scope.new_sheet() as sheet:
+        for response, has_scores in zip(responses, scored, strict=True):
+            if has_scores:
+                fills = [
+                    to_hex(rgba, keep_alpha=True) for rgba in mapping.to_rgba(response.sentences[colour])
+                ]
             else:
-                fills = [to_hex(rgba, keep_alpha=True) for rgba in mapping.to_rgba(values)]
-                scored = True
-            sheet.heading(f"{scope.names[response.row['model']]}: {response.place} (trace {response.number})")
+                fills = [REFLECTION_COLOUR if flag else "none" for flag in response.reflections]
+            name = sheet.label(scope.names[response.row["model"]], NAME_ROOM)
+            sheet.heading(f"{name}: {response.place} (trace {response.number})")
             _draw_text(sheet, response, fills, lines)
-        if scored:
+        if any(scored):
             sheet.text(MARGIN, sheet.top, f"{METRICS[colour].label} (reflections in bold)")
             bar = sheet.figure.colorbar(
                 mapping,
@@ -70,7 +72,7 @@ def trace_figure(scope: Scope, numbers: Sequence[int], colour: str = "prob", lin
             )
             bar.outline.set_linewidth(0.4)
             sheet.top += 0.3
-        else:
+        if not all(scored):
             sheet.legend([(Patch(color=REFLECTION_COLOUR), "Sentence that opens with a reflection word")])
     return sheet.figure
 
@@ -81,7 +83,7 @@ def _draw_text(sheet: Sheet, response: Response, fills: Sequence[str], lines: in
         if run.line >= most:
             break
         runs.append(run)
-    reflections = response.sentences["reflection"]
+    reflections = response.reflections
     boxes = []
     for run in runs:
         left, top = MARGIN + run.column * ADVANCE, sheet.top + run.line * ROW
@@ -107,7 +109,8 @@ def _runs(response: Response) -> Iterator[_Run]:
     spans = zip(response.sentences["start"], response.sentences["end"], strict=True)
     for sentence, (start, end) in enumerate(spans):
         run = _Run(sentence, line, column, "")
-        for word in _WORD.findall(re.sub(r"\s*\n\s*", "↵ ", response.text[start:end].lstrip())):
+        mark = f"⟦{FORCED}⟧" if response.sentences["forced"][sentence] else ""
+        for word in _WORD.findall(re.sub(r"\s*\n\s*", "↵ ", mark + response.text[start:end].lstrip())):
             if column + len(word) > COLUMNS:
                 if run.text:
                     yield run

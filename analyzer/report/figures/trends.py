@@ -11,7 +11,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from analyzer.report import missing
-from analyzer.report.figures.labels import BOLD, inches, label
+from analyzer.report.figures.labels import BOLD, inches
+from analyzer.report.figures.loops import loop_views
 from analyzer.report.figures.scope import Scope
 from analyzer.report.figures.sheet import GREY, LINE, MARGIN, WIDTH, Sheet, new_sheet
 from analyzer.report.leaderboard import length_metric
@@ -45,25 +46,29 @@ def collapse_figure(scope: Scope) -> Figure:
 
 
 def rasm_shape_figure(scope: Scope) -> Figure:
-    return _metric_figure(
-        scope, ["rasm", "rasm_skewness", "rasm_kurtosis", "rasm_bimodality"], missing.SCORES
-    )
+    metrics = ["rasm", "rasm_skewness", "rasm_kurtosis", "rasm_bimodality"]
+    return _metric_figure(scope, metrics, missing.SCORES, split_loops=True)
 
 
 def positions_figure(scope: Scope) -> Figure:
     rows = scope.rows(scope.study.positions, with_any=["prob"])
     if rows.empty:
         raise NoData(*missing.SCORES)
-    with new_sheet() as sheet:
-        for models in scope.batches(rows["model"]):
-            scope.legend(sheet, models)
-            tasks = rows[rows["model"].isin(models)].groupby("task")
-            panels = sheet.panels(len(tasks), 2 if len(tasks) <= 2 else 3, 1.6, above=0.35)
-            for axes, (task, part) in zip(panels, tasks, strict=False):
-                _draw_lines(axes, scope, part.assign(percent=100 * part["position"]), "percent", "prob")
-                sheet.title(axes, str(task), METRICS["prob"].title)
-                axes.set(xlabel="Position in the response (%)", xlim=(0, 100))
+    with scope.new_sheet() as sheet:
+        for view in loop_views(sheet, rows, ["prob"]):
+            _draw_positions(sheet, scope, view(rows).assign(percent=100 * rows["position"]))
     return sheet.figure
+
+
+def _draw_positions(sheet: Sheet, scope: Scope, rows: pd.DataFrame) -> None:
+    for models in scope.batches(rows["model"]):
+        scope.legend(sheet, models)
+        tasks = rows[rows["model"].isin(models)].groupby("task")
+        panels = sheet.panels(len(tasks), 2 if len(tasks) <= 2 else 3, 1.6, above=0.35)
+        for axes, (task, part) in zip(panels, tasks, strict=False):
+            _draw_lines(axes, scope, part, "percent", "prob")
+            sheet.title(axes, str(task), METRICS["prob"].title)
+            axes.set(xlabel="Position in the response (%)", xlim=(0, 100))
 
 
 def checkpoints_figure(scope: Scope) -> Figure:
@@ -72,9 +77,12 @@ def checkpoints_figure(scope: Scope) -> Figure:
     if rows.empty:
         raise NoData(*missing.CHECKPOINTS)
     metrics = _measured(rows, metrics)
-    with new_sheet() as sheet:
-        for (series, task), part in rows.groupby(["series", "task"], observed=True):
-            sheet.heading(f"{series}: {task}")
+    parts = {
+        f"{series}: {task}": part for (series, task), part in rows.groupby(["series", "task"], observed=True)
+    }
+    with new_sheet(parts) as sheet:
+        for heading, part in parts.items():
+            sheet.heading(heading)
             steps = part["step"].to_numpy(float)
             colours = [scope.looks[model].colour for model in part["model"]]
             panels = sheet.panels(len(metrics), max(2, len(metrics)), PANEL_HEIGHT)
@@ -91,19 +99,27 @@ def checkpoints_figure(scope: Scope) -> Figure:
     return sheet.figure
 
 
-def _metric_figure(scope: Scope, metrics: Sequence[str], remedy: tuple[str, str]) -> Figure:
+def _metric_figure(
+    scope: Scope, metrics: Sequence[str], remedy: tuple[str, str], *, split_loops: bool = False
+) -> Figure:
     """A column for each metric: lines for the tasks with several levels, then a dot a model for the rest."""
     overall = scope.rows(scope.study.overall, with_any=metrics)
     if overall.empty:
         raise NoData(*remedy)
     metrics = _measured(overall, metrics)
-    by_level = scope.rows(scope.study.summary, with_any=metrics).dropna(subset="level")
-    by_level = by_level[by_level.groupby("task")["level"].transform("nunique") > 1]
-    drawn = pd.MultiIndex.from_frame(by_level[["task", "model"]])
-    rest = overall[~pd.MultiIndex.from_frame(overall[["task", "model"]]).isin(drawn)]
-    with new_sheet() as sheet:
-        _draw_levels(sheet, scope, by_level, metrics)
-        _draw_dots(sheet, scope, rest, metrics)
+    summary = scope.rows(scope.study.summary, with_any=["n_responses"])
+    measured = summary.dropna(subset=metrics, how="all")
+    levels = measured.groupby("task")["level"].nunique()
+    levelled = levels.index[levels > 1]
+    lines = summary[summary["task"].isin(levelled) & summary["level"].notna()]
+    lines = lines.merge(overall[["model", "task"]])
+    unlevelled = measured[measured["task"].isin(levelled) & measured["level"].isna()]
+    unlevelled = unlevelled.assign(task=[f"{task}, no level" for task in unlevelled["task"]])
+    dots = pd.concat([unlevelled, overall[~overall["task"].isin(levelled)]])
+    with new_sheet([*scope.names.values(), *scope.tasks, *unlevelled["task"]]) as sheet:
+        for view in loop_views(sheet, overall, metrics) if split_loops else [lambda table: table]:
+            _draw_levels(sheet, scope, view(lines), metrics)
+            _draw_dots(sheet, scope, view(dots), metrics)
     return sheet.figure
 
 
@@ -126,12 +142,13 @@ def _draw_levels(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequen
 
 def _draw_lines(axes: Axes, scope: Scope, rows: pd.DataFrame, across: str, metric: str) -> None:
     models = rows.groupby("model", sort=False)
-    gaps = np.diff(np.unique(rows[across].to_numpy(float)))
+    places = np.unique(rows[across].to_numpy(float))
+    gaps = np.diff(places)
     dodge = min(DODGE * gaps.sum(), MOST_DODGE * gaps.min() / len(models)) if len(gaps) else DODGE
     for index, (model, part) in enumerate(models):
-        part = part.sort_values(across)
-        x = part[across].to_numpy(float) + dodge * (index - (len(models) - 1) / 2)
-        value, low, high = _estimates(part, metric)
+        x = places + dodge * (index - (len(models) - 1) / 2)
+        # A place that the model lacks breaks its line.
+        value, low, high = _estimates(part.set_axis(part[across].to_numpy(float)).reindex(places), metric)
         style = scope.line_style(str(model))
         axes.plot(*_strokes(x, low, high), color=style["color"], linewidth=0.6)
         axes.plot(x, value, zorder=3, **style)
@@ -146,9 +163,9 @@ def _draw_dots(sheet: Sheet, scope: Scope, rows: pd.DataFrame, metrics: Sequence
     rows = rows[rows["line"] < sheet.room_for(rows["line"].max() + 1, LINE)]
     if rows.empty:
         return
-    names = [label(scope.names[model], NAME_ROOM) for model in rows["model"]]
+    names = [sheet.label(scope.names[model], NAME_ROOM) for model in rows["model"]]
     headings = {
-        line - 1: label(task, NAME_ROOM / BOLD)
+        line - 1: sheet.label(task, NAME_ROOM / BOLD)
         for task, line in rows.drop_duplicates("task")[["task", "line"]].itertuples(index=False)
     }
     indent = 0.15 + max(*map(inches, names), *(BOLD * inches(heading) for heading in headings.values()))

@@ -12,6 +12,7 @@ import pandas as pd
 from analyzer.report import missing
 from analyzer.report.cells import (
     MODEL_COLUMN,
+    NOT_COMPARABLE,
     Cell,
     Column,
     Group,
@@ -19,8 +20,10 @@ from analyzer.report.cells import (
     Table,
     aggregate_cell,
     count_cell,
+    dagger_notes,
     estimate_cell,
     groups_by,
+    marked_groups,
     metric_column,
     model_cell,
 )
@@ -63,8 +66,11 @@ def claims(study: Study) -> list[Fold]:
     folds = []
     for (model, baseline), rows in study.claims.groupby(["model", "baseline"], sort=False):
         tally = ", ".join(f"{(rows['verdict'] == verdict).sum()} {verdict}" for verdict in _TONES)
-        table = Table(columns, [Group("", [cells(row) for row in rows.to_dict("records")], notes)])
-        folds.append(Fold(f"{model} against {baseline}: {tally}", table))
+        paired = study.differences["model"].eq(model) & study.differences["baseline"].eq(baseline)
+        daggers = dagger_notes(study.differences[paired], "task")
+        table = Table(columns, [Group("", [cells(row) for row in rows.to_dict("records")], daggers + notes)])
+        mark = f" {NOT_COMPARABLE}" if daggers else ""
+        folds.append(Fold(f"{model} against {baseline}{mark}: {tally}", table))
     return _opened(folds)
 
 
@@ -105,15 +111,21 @@ def _differences(study: Study, kind: str, names: Sequence[str], remedy: tuple[st
         return replace(shown, tone="clear") if row["low"] > 0 or row["high"] < 0 else shown
 
     def cells(pair: Record) -> list[Cell]:
-        models = replace(model_cell(pair["model"]), details=(f"minus {pair['baseline']}",))
+        model = model_cell(pair["model"], pair["not_comparable"])
+        models = replace(model, details=(f"minus {pair['baseline']}",))
         return [models, count_cell(pair["n"]), *(cell(pair, name) for name in names)]
 
     columns = [MODEL_COLUMN, Column("n", "Puzzles that both answered")]
     for name in names:
         metric = METRICS[name]
         columns.append(Column(f"{metric.label} (points)" if metric.share else metric.label, metric.meaning))
-    pairs = differences.groupby(keys, as_index=False)["n"].max()
-    return [Table(columns, groups_by(pairs, "task", cells)).without_empty_columns()]
+    pairs = (
+        differences.fillna({"not_comparable": ""})
+        .groupby([*keys, "not_comparable"], as_index=False)[["n"]]
+        .max()
+    )
+    pairs["pair"] = pairs["model"] + " minus " + pairs["baseline"]
+    return [Table(columns, marked_groups(pairs, cells, "pair")).without_empty_columns()]
 
 
 def rasm_variants(study: Study) -> list[Table]:
@@ -124,10 +136,10 @@ def rasm_variants(study: Study) -> list[Table]:
 
     def cells(row: Record) -> list[Cell]:
         aggregates = [aggregate_cell(row, name, stated_count=row["rasm_n"]) for name in names]
-        return [model_cell(row["model"]), count_cell(row["rasm_n"]), *aggregates]
+        return [model_cell(row["model"], row["not_comparable"]), count_cell(row["rasm_n"]), *aggregates]
 
     columns = [MODEL_COLUMN, Column("n", "Responses with scores"), *map(metric_column, names)]
-    return [Table(columns, groups_by(rows, "task", cells))]
+    return [Table(columns, marked_groups(rows, cells))]
 
 
 def best_layers(study: Study) -> list[Table]:

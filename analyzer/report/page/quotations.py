@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -15,7 +15,8 @@ from analyzer.report.examples import collapse_examples
 from analyzer.report.metrics import METRICS
 from analyzer.report.missing import NoData
 from analyzer.report.page.blocks import Excerpt, Fold
-from analyzer.report.responses import Responses
+from analyzer.report.responses import Response, Responses
+from analyzer.text.mixing import find_mixing
 
 if TYPE_CHECKING:
     from analyzer.study import Study
@@ -62,10 +63,21 @@ def collapse_excerpts(study: Study) -> list[Excerpt]:
         before = ("…" if start else "") + response.text[start:onset]
         rest = response.text[onset:end] + ("…" if end < len(response.text) else "")
         # A loop lasts to the end, but mixing may be one word in a clean response.
-        length = len(re.split(r"[A-Za-z\n]", rest)[0]) if kind == "language_mixing" else len(rest)
+        length = _mixed_length(response, onset) if kind == "language_mixing" else len(rest)
         pieces = printable(before), printable(rest[:length]), printable(rest[length:])
         excerpts.append(Excerpt(METRICS[kind].label, response.row["model"], *pieces, _link(number, onset)))
     return excerpts
+
+
+def _mixed_length(response: Response, onset: int) -> int:
+    """From the onset to the last character of its line that the detector counts as foreign."""
+    line = response.text[onset : onset + AFTER_ONSET].partition("\n")[0]
+
+    def foreign(length: int) -> int:
+        mixing = find_mixing(line, [(0, length)], response.prompt)
+        return mixing.characters if mixing else 0
+
+    return bisect_left(range(len(line)), max(1, foreign(len(line))), key=foreign)
 
 
 def _link(trace: int, offset: int) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from analyzer.report import leaderboard
+from analyzer.report.examples import reflection_examples
 from analyzer.report.page import findings, quotations
 from analyzer.report.page.blocks import Block, Section, block, figure_block, section
 
@@ -94,7 +95,7 @@ def _openers(study: Study) -> Section:
 def _uncertainty(study: Study) -> Section:
     colouring = (
         "Cooler sentences were less probable to the model that wrote them, and reflections are in bold"
-        if study.traces["prob"].notna().any()
+        if study.traces["prob"].iloc[reflection_examples(study)].notna().any()
         else "Without token probabilities, only the sentences that open with a reflection word are coloured"
     )
     return section(
@@ -110,7 +111,8 @@ def _uncertainty(study: Study) -> Section:
         figure_block(
             "fig4_positions",
             "Probability along the response",
-            "A rising line is a model growing more certain as it writes, as the paper says of Countdown.",
+            "A line that rises before loops is a model growing more certain as it writes, as the paper says "
+            "of Countdown; loops are highly probable text, and lift the end of a line that includes them.",
             study.plot_positions,
         ),
         figure_block(
@@ -158,7 +160,8 @@ def _rasm(study: Study) -> Section:
             "fig7_rasm",
             "Figure 7. Density of RASM",
             "Right of zero a sentence was likelier to open with a word like Wait than with one like "
-            "Therefore, and two humps mean that the model switches between the two; a baseline is dashed.",
+            "Therefore, and two humps before loops mean that the model switches between the two; a loop "
+            "makes a spike of its own, and a baseline is dashed.",
             study.plot_rasm,
         ),
         figure_block(
@@ -218,7 +221,7 @@ def _reflection(study: Study) -> Section:
         block(
             "Candidate answers inside the trace",
             "Much text after the first right answer is overthinking, and the last three columns say what "
-            "happened to the candidate answer across a reflection.",
+            "happened to the candidate answer across a reflection; a bare n counts responses.",
             partial(findings.candidate_answers, study),
         ),
     )

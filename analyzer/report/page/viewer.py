@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -31,10 +31,11 @@ def viewer(study: Study, budget: int) -> Viewer:
     """The viewer's data, with at most `budget` bytes of traces."""
     responses = Responses(study)
     puzzles = study.traces.groupby(["task", "puzzle"], observed=True).ngroup().to_numpy()
+    words = study.manifest["word_lists"]["reflection"]
     encoded: dict[int, str] = {}
 
     def size(number: int) -> int:
-        encoded[number] = _script_json(_trace(responses[number], int(puzzles[number])))
+        encoded[number] = _script_json(_trace(responses[number], int(puzzles[number]), words))
         return len(encoded[number].encode(errors="replace"))
 
     examples = [*reflection_examples(study), *collapse_examples(study).values()]
@@ -92,8 +93,9 @@ def select_traces(
     return sorted(chosen)
 
 
-def _trace(response: Response, puzzle: int) -> dict[str, Any]:
+def _trace(response: Response, puzzle: int, reflection_words: Sequence[str]) -> dict[str, Any]:
     row, sentences = response.row, response.sentences
+    reflections = np.flatnonzero(response.reflections).tolist()
     return {
         "number": response.number,
         "puzzle": puzzle,
@@ -110,7 +112,8 @@ def _trace(response: Response, puzzle: int) -> dict[str, Any]:
         else {"onset": row["loop_onset"], "period": row["loop_period"]},
         "starts": sentences["start"].tolist(),
         "ends": sentences["end"].tolist(),
-        "reflections": np.flatnonzero(sentences["reflection"]).tolist(),
+        "reflections": reflections,
+        "openers": [response.opener(sentence, reflection_words) for sentence in reflections],
         "prob": _rounded(sentences["prob"], METRICS["prob"].digits),
         "rasm": _rounded(sentences["rasm"], METRICS["rasm"].digits),
     }

@@ -34,6 +34,32 @@ def written(analyze_rows):
 
 
 @pytest.fixture(scope="session")
+def forced(written):
+    """The same, with the "Wait" of the first response forced."""
+    sentences = written.sentences
+    return replace(written, sentences=sentences.assign(forced=sentences["opener"] == "Wait"))
+
+
+@pytest.fixture(scope="session")
+def uneven(analyze_rows):
+    """Two models with other budgets. "a" lacks level 2, and "b" has responses without a level."""
+    rows = [
+        {
+            "model": model,
+            "level": level,
+            "id": f"{level}/{i}",
+            "correct": level is not None,
+            "response": "So.",
+        }
+        for model, levels in {"a": (1, 3), "b": (1, 2, 3, None)}.items()
+        for level in levels
+        for i in range(2)
+    ]
+    study = analyze_rows(rows, pairs=[("a", "b")])
+    return replace(study, differences=study.differences.assign(not_comparable="budget 9 (baseline: 8)"))
+
+
+@pytest.fixture(scope="session")
 def written_files(written):
     return render_files(written)
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analyzer.stats.latent import analyze_states
+from analyzer.stats.latent import analyze_states, empty_tables
 from analyzer.stats.tables import compute_tables
 from analyzer.study import Study
+from analyzer.text.word_lists import PAPER_LISTS
 from tests.analyzer.stats.simulation import SENTENCE, Behaviour, hidden_states, simulate
 
 NO_AHA = Behaviour(accuracy=0.4, aha_rate=0.05, prob=0.84, rasm=-2.0, rasm_trend=0.5, collapse_trend=0.2)
@@ -26,7 +27,7 @@ LEAD_IN, LOOP = "Let me count 🙂 them all first.\n", "I must check the sum onc
 
 
 def simulated_parts(behaviours, *, width=60, layers=0, per_level=6, **design):
-    """The arguments of `compute_tables`, with sentences of `width` characters."""
+    """The arguments of `compute_tables` and `latent`, with sentences of `width` characters."""
     parts = simulate(behaviours, **design)
     traces, sentences = parts["traces"], parts["sentences"]
     rng = np.random.default_rng(0)
@@ -82,6 +83,7 @@ def simulated_parts(behaviours, *, width=60, layers=0, per_level=6, **design):
             for name in ("fixed", "broke", "unchanged")
         },
     )
+    parts["latent"], _ = empty_tables()
     if layers:
         levels = sorted(traces["level"].unique())
         found = [
@@ -99,7 +101,9 @@ def simulated_parts(behaviours, *, width=60, layers=0, per_level=6, **design):
 
 def study_of(parts, pairs=(), notices=(), skipped=()):
     manifest = {"notices": list(notices), "skipped": list(skipped), "versions": {"aha-eval": "0.1.0"}}
-    return Study(**parts, **compute_tables(**parts, pairs=pairs), manifest=manifest)
+    manifest["word_lists"] = vars(PAPER_LISTS)
+    given = {name: part for name, part in parts.items() if name != "latent"}
+    return Study(**parts, **compute_tables(**given, pairs=pairs), manifest=manifest)
 
 
 def written_rows():

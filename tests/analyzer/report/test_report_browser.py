@@ -105,6 +105,12 @@ def test_sentences_are_cut_at_code_points_and_coloured_by_their_values(visit):
     assert [bytes(background(index)).hex() for index in (0, 1, 2)] == ["b2a6dcff", "f7b058ff", "00000000"]
 
 
+def test_a_forced_wait_is_labelled_and_is_no_reflection(visit, forced):
+    page = visit("#trace=0", render.render_page(forced, []))
+    expect(page.locator(".landmark[aria-label=Forced] + span")).to_have_text("Wait, that is 𝑥 again.")
+    assert page.locator(".opener").count() == page.get_by_role("button", name="Next reflection").count() == 0
+
+
 def test_a_loop_is_marked_and_folded(visit, written):
     page = visit()
     page.get_by_role("link", name="Language repetition", exact=True).click()

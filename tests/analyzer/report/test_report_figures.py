@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.text import Text
 
 from analyzer.errors import AhaError
 from analyzer.report.colours import looks
+from analyzer.report.examples import reflection_examples
 from analyzer.report.figures import sheet
-from analyzer.report.figures.labels import inches, label, short_names
+from analyzer.report.figures.labels import distinct_labels, inches, label, short_names
 from analyzer.report.plots import Plots
 from tests.analyzer.report.studies import AHA, simulated_parts, study_of
 
@@ -23,6 +26,10 @@ PLOTS = [name for name in vars(Plots) if name.startswith("plot_")]
 
 def texts(figure):
     return [text.get_text() for text in figure.findobj(Text)]
+
+
+def bar_lengths(axes):
+    return [[path.vertices[:, 0].max() for path in bars.get_paths()] for bars in axes.collections]
 
 
 def drawn_labels(figure):
@@ -75,6 +82,113 @@ def test_many_models_with_long_names_stay_legible():
     assert len({text for text in texts(figure) if text.endswith("[thinking on]")}) == 27
 
 
+def test_ticks_of_a_narrow_panel_stand_apart():
+    with sheet.new_sheet([]) as page:
+        panels = page.panels(5, 5, 0.5, left=0.3)
+        for axes, limits in zip(
+            panels, [(-0.87, 0.35), (-0.011, 0.011), (9000, 10100), (0, 1), (-3, 4)], strict=True
+        ):
+            axes.set(xlim=limits, yticks=[])
+    assert_legible(page.figure)
+    assert list(panels[0].get_xticks()) == [-0.5, 0]
+    assert all(len(axes.get_xticks()) > 1 for axes in panels)
+
+
+def test_long_names_keep_what_tells_them_apart():
+    sizes, waits = ("1.5B", "7B", "14B"), (2, 4)
+    names = {
+        f"DeepSeek-R1-Distill-Qwen-{s} [temperature=0.6, force wait {w}]": (s, w)
+        for s in sizes
+        for w in waits
+    }
+    study = study_of(
+        simulated_parts(dict.fromkeys(names, AHA), puzzles=2, levels=(3,), tasks=("kk",), length=2)
+    )
+    for figure in (study.plot_collapse(), study.plot_rasm(), study.plot_openers()):
+        shown = [text for text in texts(figure) if "…" in text]
+        for text, (size, wait) in zip(shown, names.values(), strict=True):
+            assert f"-{size}" in text and text.endswith(f"{wait}]")
+
+
+def test_labels_differ_even_where_no_difference_fits_and_escapes_stay_whole():
+    shown = distinct_labels(tuple(f"{'x' * 50}{digit}{'x' * 50}" for digit in "123"), 1.0).values()
+    assert len(set(shown)) == 3 and max(map(inches, shown)) <= 1.0
+    assert label("首先我们", 1.2) == "[U+9996]…[U+4EEC]"
+
+
+def test_a_figure_that_the_user_saves_has_each_font_once_as_truetype(written):
+    figure, alone, paged = written.plot_reflection(), io.BytesIO(), io.BytesIO()
+    figure.savefig(alone, format="pdf")
+    assert b"/Type3" not in alone.getvalue() and alone.getvalue().count(b"/FontFile2") == 2
+    assert matplotlib.rcParams["pdf.fonttype"] == 3
+    with PdfPages(paged) as pages:
+        pages.savefig(figure)
+    assert b"/Type3" in paged.getvalue() and b"/FontFile2" not in paged.getvalue()
+
+
+def test_a_missing_level_breaks_a_line_and_responses_without_one_are_drawn(uneven):
+    figure = uneven.plot_accuracy()
+    assert np.isnan(figure.axes[0].lines[1].get_ydata()).tolist() == [False, True, False]
+    assert any(text.endswith(", no level") for text in texts(figure))
+    assert list(figure.axes[len(figure.axes) // 2].lines[1].get_xdata()) == [0]
+
+
+@pytest.mark.parametrize("name", ["plot_positions", "plot_rasm", "plot_rasm_shape"])
+def test_what_loops_change_is_drawn_without_them_and_with_them(name):
+    def drawn(parts):
+        figure = getattr(study_of(parts), name)()
+        return figure, [axes.lines[0].get_xydata() for axes in figure.axes]
+
+    parts = simulated_parts({"m": AHA}, puzzles=3, levels=(3,), tasks=("kk",), length=30)
+    sentences = parts["sentences"].copy()
+    loop = (sentences["trace"] == 0) & (sentences["start"] > 100)
+    sentences.loc[loop, ["prob", "rasm"]] = np.float32([1, 15])
+    plain, whole = drawn(parts | {"sentences": sentences})
+    _, before = drawn(parts | {"sentences": sentences.assign(forced=loop)})
+    figure, both = drawn(parts | {"sentences": sentences.assign(before_loop=~loop)})
+    for shown, expected in zip(both, before + whole, strict=True):
+        np.testing.assert_allclose(shown, expected)
+    assert [text for text in texts(figure) if "loops" in text] == [
+        "Sentences before loops",
+        "All sentences, loops included",
+    ]
+    assert not any("loops" in text for text in texts(plain))
+    assert_legible(figure)
+
+
+def test_one_loop_does_not_decide_figure_3(analyze_rows):
+    responses = {"a": ["Wait here. So on.", "Hmm. " * 2000], "b": ["So on. So forth."] * 2}
+    rows = [{"model": m, "id": i, "response": r} for m in responses for i, r in enumerate(responses[m])]
+    before, whole = analyze_rows(rows, pairs=[("b", "a")]).plot_openers().axes
+    assert [text.get_text() for text in before.texts] == ["Wait", "So"]
+    assert np.allclose(bar_lengths(before), [[50, 50], [0, 100]])
+    assert whole.texts[0].get_text() == "Hmm"
+
+
+def test_a_model_chosen_without_its_baseline_is_drawn_alone_on_all_its_responses(analyze_rows):
+    rows = [("a", "t", "Wait."), ("a", "u", "Hmm. Hmm no. Hmm yes."), ("b", "t", "So.")]
+    rows = [{"model": model, "task": task, "id": 0, "response": text} for model, task, text in rows]
+    figure = analyze_rows(rows, pairs=[("b", "a")]).plot_openers(models=["a"])
+    assert np.allclose(bar_lengths(*figure.axes), [[75, 25]])
+    assert not any(text == "b" or "pair" in text for text in texts(figure))
+
+
+def test_figure_4_marks_a_forced_wait_and_not_as_a_reflection(forced):
+    (wait,) = [text for text in forced.plot_trace(0).texts if "Wait" in text.get_text()]
+    assert wait.get_text().startswith("⟦Forced⟧Wait") and wait.get_weight() == "normal"
+
+
+def test_examples_come_from_the_largest_tasks_and_from_runs_without_an_intervention(analyze_rows):
+    rows = [("plain", "large", "So.")] * 3 + [("pushed", "large", "Wait, no.")] * 4
+    rows += [("plain", "medium", "So.")] * 2 + [("plain", "small", "Wait.")]
+    study = analyze_rows(
+        [{"model": m, "task": t, "id": i, "response": r} for i, (m, t, r) in enumerate(rows)]
+    )
+    study = replace(study, models=study.models.assign(force_wait=[0, 2]))
+    chosen = study.traces.loc[reflection_examples(study), ["model", "task"]]
+    assert chosen.to_numpy().tolist() == [["plain", "large"], ["plain", "medium"]]
+
+
 def test_points_and_bars_are_the_tables_values(complete):
     model = complete.models["model"][1]
     rows = complete.summary[complete.summary["model"] == model]
@@ -96,8 +210,7 @@ def test_figure_3_ranks_a_pairs_contrast_both_ways(analyze_rows):
     )
     (axes,) = study.plot_openers().axes
     assert [text.get_text() for text in axes.texts] == ["Wait", "Hmm", "Thus", "So"]
-    lengths = [[path.vertices[:, 0].max() for path in bars.get_paths()] for bars in axes.collections]
-    assert np.allclose(lengths, [[50, 25, 0, 25], [0, 0, 25, 75]])
+    assert np.allclose(bar_lengths(axes), [[50, 25, 0, 25], [0, 0, 25, 75]])
 
 
 def test_figure_4_colours_each_sentence_by_its_own_value(written):
@@ -172,6 +285,13 @@ def test_pairs_are_recognisable_and_no_two_models_look_alike():
         hues = [matplotlib.colors.rgb_to_hsv(matplotlib.colors.to_rgb(x.colour))[0] for x in (one, other)]
         assert hues[0] == pytest.approx(hues[1], abs=0.01)
         assert (one.line, other.line, one.marker) == ("dashed", "solid", other.marker)
+
+
+@pytest.mark.parametrize(("baselines", "kind"), [("ab", "aha"), ("aa", "aha"), ("aa", "intervention")])
+def test_models_with_the_same_role_in_a_family_differ_in_colour(baselines, kind):
+    pairs = pd.DataFrame({"baseline": list(baselines), "model": ["b", "c"], "kind": kind})
+    found = looks(SimpleNamespace(models=pd.DataFrame({"model": list("abcd")}), pairs=pairs))
+    assert len({look.colour for look in found.values()}) == 4
 
 
 def test_labels_fit_and_names_stay_distinct():

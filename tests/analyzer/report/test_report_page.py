@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -104,6 +105,47 @@ def test_an_intervention_is_shown_against_its_baseline(complete):
     means = complete.traces.groupby("model")["correct"].mean()
     assert accuracy.value == pytest.approx(means[models.text] - means["org/m [step2000]"])
     assert puzzles.value == 12
+
+
+def test_a_pair_that_was_not_run_alike_is_marked(uneven):
+    (group,) = findings.aha_differences(uneven)[0].groups
+    assert group.rows[0][0].text == "b †"
+    assert group.notes == ["† b minus a: budget 9 (baseline: 8)"]
+    (fold,) = findings.claims(uneven)
+    assert "†" in fold.title and "budget 9" in fold.table.groups[0].notes[0]
+    unknown = replace(uneven, differences=uneven.differences.assign(not_comparable=None))
+    (group,) = findings.aha_differences(unknown)[0].groups
+    assert (group.rows[0][0].text, group.notes) == ("b", [])
+
+
+def test_a_count_of_reflections_says_so(complete):
+    row = findings.candidate_answers(complete)[0].table.groups[0].rows[0]
+    assert row[2].details[-1] == "n=6"
+    assert all(re.fullmatch(r"n=\d+ reflections", cell.details[-1]) for cell in row[-3:])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "response", "shaded"),
+    [
+        ("请计算一加一", "首先我们计算。Wait let me think again. 答案是二。", "Wait let me think again"),
+        ("Add one and one.", "So 答案是二 (2), as said.", "答案是二"),
+    ],
+)
+def test_an_example_of_mixing_shades_the_foreign_text(analyze_rows, prompt, response, shaded):
+    (excerpt,) = quotations.collapse_excerpts(analyze_rows([{"prompt": prompt, "response": response}]))
+    assert excerpt.collapse == shaded
+
+
+def test_the_viewer_gets_the_whole_phrase_that_makes_a_reflection(analyze_rows):
+    text = "So. **Hold on**, no. Hold only that."
+    study = analyze_rows([{"response": text}])
+    study = replace(
+        study,
+        sentences=study.sentences.assign(reflection=[False, True, True]),
+        manifest={"word_lists": {"reflection": ["Hold", "Hold on"]}},
+    )
+    (trace,) = json.loads(viewer(study, 10**6).data)["traces"]
+    assert [text[start:end] for start, end in trace["openers"]] == ["Hold on", "Hold"]
 
 
 def test_the_least_probable_sentence_links_to_its_place(complete):

@@ -14,9 +14,10 @@ from rich.console import Console
 
 from analyzer.errors import AhaError
 from analyzer.report import escaping
+from analyzer.report.cells import estimate_cell
 from analyzer.report.leaderboard import accuracy_by_level, leaderboard
 from analyzer.report.metrics import METRICS
-from analyzer.report.tables import csv_bytes
+from analyzer.report.tables import csv_bytes, latex_table, markdown_table
 from analyzer.report.terminal import print_summary, print_trace
 from tests.analyzer.report.studies import MARKED_UP_NAME
 
@@ -48,7 +49,7 @@ def test_formulas_stay_text_in_csv_and_numbers_are_untouched(dtype):
 def test_escaped_text_has_no_active_character(text):
     assert not re.search(r"[\x00-\x1f\x7f-\x9f\u202e]", escaping.one_line(text))
     assert not re.search(r"[\\`*_\[\]<>|$&\n]", re.sub(r"\\.", "", escaping.markdown(text)))
-    inert = r"\\(text[a-z]+|dag)\{\}|\\[#$%&_{}]|\{[\[\]*]\}|\$-\$"
+    inert = r"\\(text[a-z]+|dag)\{\}|\\[#$%&_{}]|\{[\[\]*]\}|\$-\$|\\texttt\{\\char34\}|[-,]\{\}"
     assert not re.search(r"[\\#$%&_{}^~\n]", re.sub(inert, "", escaping.latex(text)))
 
 
@@ -63,6 +64,28 @@ def test_escaped_text_has_no_active_character(text):
 )
 def test_number_formats(name, value, text):
     assert METRICS[name].format(value) == text
+
+
+def test_an_interval_has_one_comma():
+    cell = estimate_cell(METRICS["n_tokens"], 1100, 380, 1309)
+    assert (cell.text, *cell.details) == ("1,100", "[380, 1309]")
+
+
+def test_latex_sets_dashes_and_quotes_as_they_were_written():
+    assert escaping.latex("a---b,,") == "a-{}-{}-b,{},"
+    assert not re.search("[`'\"]|--", escaping.latex("?`a'' \"b\" –-"))
+
+
+def test_the_table_by_level_explains_its_daggers_and_keeps_responses_without_a_level(uneven):
+    (table,) = accuracy_by_level(uneven)
+    assert [column.title for column in table.columns[1:]] == ["Level 1", "Level 2", "Level 3", "No level"]
+    assert table.groups[0].rows[1][-1].text == "0.0"
+    assert "† a: 4 puzzles" in markdown_table(table, "")
+    assert r"\dag{} a: 4 puzzles" in latex_table(table, "")
+
+
+def test_the_terminal_marks_a_forced_wait(forced):
+    assert "first. ⟦Forced⟧Wait, that" in printed(print_trace, forced, 0)
 
 
 def test_the_leaderboard_agrees_in_every_format(written, written_files):
@@ -102,7 +125,9 @@ def test_lengths_are_in_tokens_only_if_every_response_has_them(complete):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(written_files, tmp_path):
-    (tmp_path / "leaderboard.tex").write_bytes(written_files["leaderboard.tex"])
+    (tmp_path / "leaderboard.tex").write_bytes(
+        written_files["leaderboard.tex"] + escaping.latex("`'--,,").encode()
+    )
     paper = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     paper += r"\begin{document}\input{leaderboard}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)

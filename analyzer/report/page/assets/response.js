@@ -60,15 +60,11 @@ function renderResponse(trace, colouring, search) {
   const toUnits = offsetConverter(text);
   const sentences = trace.starts.map((start, index) => [toUnits(start), toUnits(trace.ends[index])]);
   const reflections = new Set(trace.reflections);
-  const openers = trace.reflections.flatMap((index) => {
-    const [start, end] = sentences[index];
-    const word = /(But,? )?\p{L}+/u.exec(text.slice(start, end));
-    return word ? [[start + word.index, start + word.index + word[0].length]] : [];
-  });
+  const openers = trace.openers.map((span) => span.map(toUnits));
   const hits = search ? [...text.matchAll(search)].map((hit) => [hit.index, hit.index + hit[0].length]) : [];
   const landmarks = trace.landmarks.map((landmark) => {
     const node = element("span", { role: "note", ariaLabel: landmark.label });
-    node.className = `landmark ${landmark.kind === "thinking" ? "thinking" : "collapse"}`;
+    node.className = `landmark ${landmark.kind}`;
     return { ...landmark, offset: toUnits(landmark.offset), node };
   });
   const fold = foldOffset(trace, toUnits);
