@@ -16,6 +16,7 @@ FONT, MONOSPACE = "DejaVu Sans", "DejaVu Sans Mono"
 FONT_SIZE = 7.5
 BOLD = 1.18  # bold type is at most about this much wider
 LONGEST_LABEL = 200  # characters; no figure has room for more
+_PIECE = re.compile(r"[0-9][0-9.]{0,7}|.", re.DOTALL)
 _BEFORE_WORD = re.compile(r"(?=[-_ /=])")
 
 
@@ -36,14 +37,18 @@ def label(text: str, width: float, others: Iterable[str] = ()) -> str:
 
     It is shortened from the middle, and the words that tell it from `others` go last.
     """
-    # An escape is kept whole or not at all.
-    pieces = ["".join(c if c in glyphs(FONT) else code_point(c) for c in one_line(char)) for char in text]
-    places = range(len(text))
+    # A number or an escape is kept whole or not at all: a part of 14B would read as 4B.
+    pieces = {
+        piece.start(): "".join(
+            char if char in glyphs(FONT) else code_point(char) for char in one_line(piece[0])
+        )
+        for piece in _PIECE.finditer(text)
+    }
     telling = {place for other in others if other != text for place in _first_difference(text, other)}
-    ranked = sorted(places, key=lambda place: (place not in telling, min(2 * place, places[-1] - place)))
-    count = min(len(text), LONGEST_LABEL)
+    ranked = sorted(pieces, key=lambda place: (place not in telling, min(2 * place, len(text) - 1 - place)))
+    count = min(len(pieces), LONGEST_LABEL)
     while True:
-        runs = groupby(places, set(ranked[:count]).__contains__)
+        runs = groupby(pieces, set(ranked[:count]).__contains__)
         shown = "".join("".join(pieces[place] for place in run) if kept else "…" for kept, run in runs)
         needed = inches(shown)
         if needed <= width or count == 0:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from analyzer.errors import AhaError
 from analyzer.report import missing
@@ -104,9 +105,9 @@ def _draw(sheet: Sheet, axes: Axes, scope: Scope, panel: _Panel, word_room: floa
             for x, y in zip(100 * shares, middles, strict=True)
         ]
         axes.add_collection(PolyCollection(bars, facecolor=scope.looks[model].colour, linewidth=0))
-    beside = axes.get_yaxis_transform()
+    beside = offset_copy(axes.get_yaxis_transform(), sheet.figure, x=-0.05)
     for place, word in enumerate(distinct_labels(tuple(panel.openers), word_room).values()):
-        axes.text(-0.02, place, word, transform=beside, ha="right", va="center_baseline")
+        axes.text(0, place, word, transform=beside, ha="right", va="center_baseline")
     if 0 < panel.n_gained < len(places):
         axes.axhline(panel.n_gained - 0.5, color=GREY, linewidth=0.5, linestyle="dotted")
     axes.set(

@@ -110,10 +110,16 @@ def test_long_names_keep_what_tells_them_apart():
             assert f"-{size}" in text and text.endswith(f"{wait}]")
 
 
-def test_labels_differ_even_where_no_difference_fits_and_escapes_stay_whole():
+def test_labels_differ_even_where_no_difference_fits_and_escapes_and_numbers_stay_whole():
     shown = distinct_labels(tuple(f"{'x' * 50}{digit}{'x' * 50}" for digit in "123"), 1.0).values()
     assert len(set(shown)) == 3 and max(map(inches, shown)) <= 1.0
     assert label("首先我们", 1.2) == "[U+9996]…[U+4EEC]"
+    cut = {label("Distill-14-Instruct", width / 20) for width in range(4, 20)}
+    assert all(("1" in text) == ("4" in text) for text in cut)
+
+
+def test_long_openers_fit_beside_a_wide_panel(analyze_rows):
+    assert_legible(analyze_rows([{"response": "所以，好。 Incomprehensibilities abound."}]).plot_openers())
 
 
 def test_a_figure_that_the_user_saves_has_each_font_once_as_truetype(written):
