@@ -53,6 +53,9 @@ def measure() -> Iterator[Row]:
             response = paragraph * (characters // len(paragraph))
             yield Row(f"Grade a {name} response", size, seconds(partial(family.grade, doc, response)))
             yield Row(f"Find {name} candidates", size, seconds(partial(family.candidates, doc, response)))
+        # Without the word, the grader cannot start from the last answer, and reads everything.
+        unannounced = partial(family.grade, doc, response.replace("Answer:", ""))
+        yield Row(f"Grade a {name} response", f"{size}, no announced answer", seconds(unannounced))
 
 
 def _generate_everything() -> None:

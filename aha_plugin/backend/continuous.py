@@ -42,7 +42,7 @@ def generate(model: Any, responses: Sequence[Response], writer: Writer, size: in
     waiting = deque(responses)
     cache = SlotCache(size, max(len(r.request.prompt) + r.request.budget for r in responses))
     slots: list[_Slot] = []
-    with packed_attention(model), prepacked_weights(model, few_tokens=True):
+    with packed_attention(model), prepacked_weights(model):
         while (running := sum(slot.response.finish_reason is None for slot in slots)) or waiting:
             if (size if waiting else len(slots)) - running >= max(len(slots) * REFILL_SHARE, 1):
                 slots = _close_gaps(slots, cache)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -72,6 +73,10 @@ class AhaLM(HFLM):
     def max_gen_toks(self) -> int:
         return self._max_gen_toks
 
+    @cached_property
+    def _word_tokens(self) -> WordTokens:
+        return WordTokens.of(self.tokenizer, self.words)
+
     def _create_tokenizer(self, *arguments: Any, **options: Any) -> None:
         super()._create_tokenizer(*arguments, **options)
         where = {name: options[name] for name in ("revision", "subfolder") if options.get(name)}
@@ -93,6 +98,7 @@ class AhaLM(HFLM):
                     [job for job in jobs if job is not None],
                     identity=self._identity(),
                     words=self.words,
+                    word_tokens=self._word_tokens,
                     forbid_reflection=self._forbid_reflection,
                     choose_size=self._batch_size_for,
                 )
@@ -176,7 +182,7 @@ class AhaLM(HFLM):
             "dtype": str(self.model.dtype).removeprefix("torch."),
             "forbid_reflection": self._forbid_reflection,
             "force_wait": self.force_wait,
-            "words_left_out": list(WordTokens.of(self.tokenizer, self.words).left_out),
+            "words_left_out": list(self._word_tokens.left_out),
         }
         for request in requests:
             if own := records.pop(id(request), None):

@@ -42,6 +42,7 @@ def answer(
     *,
     identity: object,
     words: WordLists,
+    word_tokens: WordTokens,
     forbid_reflection: bool,
     choose_size: Callable[[int], int],
 ) -> list[Finished]:
@@ -58,7 +59,6 @@ def answer(
         keys.keys() - finished.keys(), key=lambda j: (-len(j[0].prompt), keys[j])
     ):
         open_responses[sampling].append(Response(request, tokenizer))
-    word_tokens = WordTokens.of(tokenizer, words)
     forbidden = ForbiddenWords(tokenizer, forbidden_words) if forbidden_words and open_responses else None
 
     title = f"Generating ({len(finished)} saved earlier)" if finished else "Generating"

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import datasets
-import lm_eval
+import lm_eval.evaluator
 from lm_eval.api.registry import get_model
+from lm_eval.loggers.utils import get_commit_from_path
 from lm_eval.utils import simple_parse_args_string
 
 from aha_plugin.hook import register_backend
@@ -28,6 +29,8 @@ def evaluate(evaluation: Evaluation, tasks: Tasks, options: Namespace) -> list[P
     # Its warnings are about flags that this command does not have.
     logging.getLogger("lm_eval.evaluator").setLevel(logging.ERROR)
     datasets.disable_progress_bars()
+    # Its own way calls git, which prints "fatal: not a git repository" in most folders.
+    lm_eval.evaluator.get_git_commit_hash = lambda: get_commit_from_path(Path.cwd())
     results, template = _simple_evaluate(_load(evaluation, options), evaluation, tasks, options)
     release_memory()
     paths = save_logs(results, options.backend, template, options.output / "logs") if results else []

@@ -15,6 +15,8 @@ from torch.nn.functional import scaled_dot_product_attention
 # One more attention call costs about as much as reading this many cached tokens in vain.
 CPU_CALL_COST = 512
 ACCELERATOR_CALL_COST = 32_768
+# A CPU computes the masked half of a square too, so queries attend this many at a time.
+CPU_QUERY_BLOCK = 256
 # Growing by half keeps all copying within three times the final size.
 GROWTH = 1.5
 SMALLEST_CAPACITY = 256
@@ -87,7 +89,7 @@ class PackedAttention:
         self._length = max(feed.end for feed in (*steps, *chunks))
         # Layers differ at most in their device and window, so these are built once or twice a pass.
         self._step_layout = cache(self._lay_out_steps)
-        self._chunk_masks = cache(self._mask_chunks)
+        self._chunk_blocks = cache(self._lay_out_chunks)
 
     def __call__(
         self,
@@ -118,20 +120,20 @@ class PackedAttention:
                 visible = keys[rows, :, seen], values[rows, :, seen]
                 by_slot[rows] = _attend(by_slot[rows], *visible, mask, scale, softcap)
             output[:done] = by_slot[slots]
-        masks = self._chunk_masks(query.device, query.dtype, window)
-        for chunk, (seen, mask) in zip(self._chunks, masks, strict=True):
-            tokens = slice(done, done := done + len(chunk.tokens))
+        all_blocks = self._chunk_blocks(query.device, query.dtype, window, query.shape[2])
+        for chunk, blocks in zip(self._chunks, all_blocks, strict=True):
+            tokens = slice(done, done + len(chunk.tokens))
             if chunk.source is not None:
                 cached[:, chunk.slot, :, : chunk.start] = cached[:, chunk.source, :, : chunk.start]
             keys[chunk.slot, :, chunk.start : chunk.end] = key[:, tokens]
             values[chunk.slot, :, chunk.start : chunk.end] = value[:, tokens]
-            shared_keys, shared_values = cached[:, chunk.slot, None, :, seen].expand(
-                -1, query.shape[2], -1, -1, -1
-            )
-            attended = _attend(
-                query[tokens].transpose(0, 2), shared_keys, shared_values, mask, scale, softcap
-            )
-            output[tokens] = attended.transpose(0, 2)
+            for size, seen, mask in blocks:
+                tokens = slice(done, done := done + size)
+                # The heads that share keys count as further queries, so the keys are read once for all.
+                folded = query[None, tokens].transpose(1, 2).flatten(2, 3)
+                visible = keys[chunk.slot, None, :, seen], values[chunk.slot, None, :, seen]
+                attended = _attend(folded, *visible, mask, scale, softcap)
+                output[tokens] = attended[0].unflatten(1, (size, -1)).transpose(0, 1)
         return output.flatten(1, 2)[None]
 
     def _lay_out_steps(
@@ -148,10 +150,23 @@ class PackedAttention:
             runs.append((slice(first, stop), seen, mask[:, None, None]))
         return slots, positions, runs
 
-    def _mask_chunks(
-        self, device: torch.device, dtype: torch.dtype, window: int | None
-    ) -> list[tuple[slice, Tensor]]:
-        return [_visible(range(chunk.start, chunk.end), window, device, dtype) for chunk in self._chunks]
+    def _lay_out_chunks(
+        self, device: torch.device, dtype: torch.dtype, window: int | None, sharing: int
+    ) -> list[list[tuple[int, slice, Tensor]]]:
+        """For each block of each chunk: its tokens, what it sees, and a mask with `sharing` rows a token."""
+        step = CPU_QUERY_BLOCK if device.type == "cpu" else self._length
+
+        def block(positions: range) -> tuple[int, slice, Tensor]:
+            rows = [position for position in positions for _ in range(sharing)]
+            return len(positions), *_visible(rows, window, device, dtype)
+
+        return [
+            [
+                block(range(first, min(first + step, chunk.end)))
+                for first in range(chunk.start, chunk.end, step)
+            ]
+            for chunk in self._chunks
+        ]
 
 
 def _visible(

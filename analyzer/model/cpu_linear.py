@@ -20,18 +20,15 @@ Packed = tuple[Callable[[Tensor], Tensor], Callable[[], Tensor]]
 
 
 @contextmanager
-def prepacked_weights(model: Any, *, few_tokens: bool) -> Iterator[None]:
-    """Hold the model's linear weights in a kernel's own layout, and restore them afterwards.
-
-    FBGEMM takes several times longer to rearrange them, which pays only if passes have few tokens.
-    """
+def prepacked_weights(model: Any) -> Iterator[None]:
+    """Hold the model's linear weights in a kernel's own layout, and restore them afterwards."""
     with ExitStack() as restore:
         is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
         if is_x86 and torch.backends.mkldnn.is_available() and not torch.is_autocast_enabled("cpu"):
             embeddings = model.get_input_embeddings().weight
             for layer in filter(_is_plain_cpu_linear, model.modules()):
                 tied = layer.weight.data_ptr() == embeddings.data_ptr()
-                restore.enter_context(_prepacked(layer, few_tokens=few_tokens, keep_original=tied))
+                restore.enter_context(_prepacked(layer, keep_original=tied))
         yield
 
 
@@ -44,11 +41,9 @@ def _is_plain_cpu_linear(layer: nn.Module) -> bool:
 
 
 @contextmanager
-def _prepacked(layer: Any, *, few_tokens: bool, keep_original: bool) -> Iterator[None]:
+def _prepacked(layer: Any, *, keep_original: bool) -> Iterator[None]:
     bias = None if layer.bias is None else layer.bias.data
-    layer.forward, unpack = (few_tokens and _fbgemm(layer.weight.data, bias)) or _onednn(
-        layer.weight.data, bias
-    )
+    layer.forward, unpack = _fbgemm(layer.weight.data, bias) or _onednn(layer.weight.data, bias)
     try:
         if keep_original:
             del unpack

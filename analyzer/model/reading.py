@@ -13,7 +13,7 @@ from analyzer.model.packed import can_pack, forward, packed_attention, pass_toke
 
 Tokens = Sequence[int]
 
-# Rearranging the weights takes as long as reading some 500 tokens, and saves about a tenth on each.
+# Rearranging the weights takes as long as reading some 700 tokens, and saves about a tenth on each.
 PREPACKING_TOKENS = 8192
 # glibc hands large blocks back to the system, to be faulted in again at every layer, until a process has
 # freed one this large. That took a fifth of a pass.
@@ -76,7 +76,7 @@ def _states_at(output: Any, positions: list[int]) -> Tensor:
 def _packed(model: Any, sequences: Sequence[Tokens]) -> Iterator[SlotCache]:
     torch.empty(LARGEST_REUSED_BLOCK, dtype=torch.uint8)
     pays = sum(map(len, sequences)) >= PREPACKING_TOKENS
-    with packed_attention(model), prepacked_weights(model, few_tokens=False) if pays else nullcontext():
+    with packed_attention(model), prepacked_weights(model) if pays else nullcontext():
         yield SlotCache(slots=1, longest=max(map(len, sequences), default=0))
 
 

@@ -24,8 +24,8 @@ MAX_UNITS = 1000
 # A resample that misses the few puzzles with an event has no spread and an infinite t. With this
 # floor under its standard error, the limits for one to three events come close to Poisson's.
 MIN_ERROR_RATIO = 1 / 3
-# A standard error below this, relative to the value or to 1, is rounding error.
-NO_SPREAD = 1e-10
+# A standard error below this, relative to the value or to 1, is the rounding of float32 scores.
+NO_SPREAD = 1e-7
 
 UNBOUNDED: Bounds = (-np.inf, np.inf)
 POSITIVE: Bounds = (0.0, np.inf)

@@ -54,7 +54,7 @@ def _expressions(text: str) -> Iterator[_Attempt]:
         operands = NUMBER.findall(sides[0])
         if len(operands) < 2:
             continue
-        parts = [behind.pop(operand, None) or ([operand], operand) for operand in operands]
+        parts = [behind.pop(operand, ([operand], operand)) for operand in operands]
         numbers = [number for used, _ in parts for number in used]
         signs = NUMBER.sub("#", sides[0]).replace(" ", "")
         arrangement = signs, *(step for _, step in parts)

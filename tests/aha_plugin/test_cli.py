@@ -7,9 +7,11 @@ import sys
 
 import pandas as pd
 import pytest
+from lm_eval.tasks import TaskManager
 
 import analyzer
 from aha_plugin.cli import main
+from aha_plugin.hook import TASK_FOLDER
 from lm_eval_tasks import countdown
 from tests.tiny import HYBRID, save_tiny
 
@@ -145,3 +147,32 @@ def test_export_writes_the_train_split_and_overwrites_nothing(tmp_path):
     assert countdown.grade(rows[1], rows[1]["answer"]).correct
     assert main(["export", "aha_kk_n3", "-o", str(path)]) == 1
     assert len(path.read_text().splitlines()) == len(rows)
+
+
+def test_another_task_gets_room_to_reason_and_the_mode_of_its_run(tmp_path, monkeypatch):
+    (tmp_path / "rows.jsonl").write_text('{"question": "Why?"}')
+    task = {
+        "task": "why",
+        "dataset_path": "json",
+        "dataset_kwargs": {"data_files": {"test": str(tmp_path / "rows.jsonl")}},
+        "test_split": "test",
+        "doc_to_text": "question",
+        "doc_to_target": "question",
+        "generation_kwargs": {"until": ["e"]},
+        "metric_list": [{"metric": "exact_match"}],
+    }
+    tasks = shutil.copytree(TASK_FOLDER, tmp_path / "tasks")
+    (tasks / "why.yaml").write_text(json.dumps(task))
+    monkeypatch.setattr(
+        "aha_plugin.runner.tasks._manager",
+        lambda with_built_in, metadata: TaskManager(
+            include_path=str(tasks), include_defaults=False, metadata=metadata
+        ),
+    )
+    monkeypatch.setattr("analyzer.report.files.render_files", lambda _: {})
+    command = ["run", save_tiny(tmp_path / "hybrid", HYBRID), "-o", str(tmp_path / "out"), "--tasks", "why"]
+    assert main([*command, "--thinking", "both", "--model-args", "max_length=1000"]) == 0
+    study = analyzer.load(tmp_path / "out")
+    assert study.traces["budget"].tolist() == [500, 500]
+    assert study.models["thinking"].tolist() == [False, True]
+    assert len(study.pairs) == 1

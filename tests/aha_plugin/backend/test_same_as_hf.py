@@ -82,7 +82,8 @@ def test_the_models_generation_config_applies_as_on_hf(config):
     model = tiny_model()
     plain, *_ = both(model, tiny_tokenizer(), PROMPTS[:3], max_gen_toks=40)
     model.generation_config.update(**config)
-    texts, expected, *_ = both(model, tiny_tokenizer(), PROMPTS[:3], max_gen_toks=40)
+    # In a batch, transformers' own loop would count the padding among the n-grams.
+    texts, expected, *_ = both(model, tiny_tokenizer(), PROMPTS[:3], batch_size=1, max_gen_toks=40)
     assert texts == expected != plain
 
 

@@ -103,6 +103,7 @@ def test_silhouettes(smol):
 @pytest.mark.parametrize("architecture", [*PACKED, *UNPACKED])
 def test_logits_and_states_of_each_architecture(architecture, device, monkeypatch):
     monkeypatch.setattr(packed, "CPU_PASS_TOKENS", 16)
+    monkeypatch.setattr("analyzer.model.attention.CPU_QUERY_BLOCK", 7)
     monkeypatch.setattr("analyzer.model.reading.PREPACKING_TOKENS", 0)
     model = tiny_model(architecture).requires_grad_(False).to(device)
     long = np.random.default_rng(0).integers(5, 700, 60).tolist()
