@@ -11,10 +11,10 @@ DEMO_TASKS := aha_kk_n3,aha_kk_n5,aha_kk_n8,aha_countdown_n3,aha_countdown_n5,ah
 
 # Neither small model is an aha model; they are paired so that the report shows its comparisons.
 demo: $(VENV)/.installed
-	$(BIN)/aha-eval analyze examples/interventions/logs -o out/interventions >/dev/null
+	$(BIN)/aha-eval analyze examples/smollm3/logs --hidden-states examples/smollm3 -o out/smollm3 >/dev/null
 	$(BIN)/aha-eval run $(SMALL) $(LARGER) --pair $(SMALL) $(LARGER) \
-		--tasks $(DEMO_TASKS) --limit 6 --max-tokens 256 --template examples/step_by_step.txt -o out/demo
-	@echo "A real reasoning model, from saved logs: $(CURDIR)/out/interventions/report.html"
+		--tasks $(DEMO_TASKS) --limit 6 --max-tokens 256 -o out/demo
+	@echo "A real reasoning model, from saved logs: $(CURDIR)/out/smollm3/report.html"
 
 test: $(VENV)/.installed-dev browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile

@@ -17,6 +17,7 @@ from analyzer.model.options import LoadOptions
 from analyzer.model_names import resolve_pairs
 from analyzer.outcome import graded
 from analyzer.parallel import measure_all
+from analyzer.stats.checkpoints import in_training_order
 from analyzer.stats.tables import compute_tables
 from analyzer.study import Study
 from analyzer.text.word_lists import PAPER_LISTS, WordLists
@@ -49,7 +50,7 @@ def analyze(
     words = WordLists.from_file(os.fspath(word_lists)) if word_lists else PAPER_LISTS
     logs = open_logs(paths, fields=fields, tags=_with_own_tags(think_tags))
     runs, tags = list(logs.runs.values()), logs.tags
-    models = model_frame(runs)
+    models = in_training_order(model_frame(runs))
     named_pairs = resolve_pairs(pairs, runs)
     states = from_study(Path(hidden_states).expanduser(), runs) if hidden_states else HiddenStates()
     traces, measurements = _read_and_measure(logs, words, tags, keep_tokens=load_models)

@@ -19,7 +19,7 @@ Advance = Callable[[int, int, float], None]
 
 
 @contextmanager
-def token_progress(title: str, total: int, *, hidden: bool = False) -> Iterator[Advance]:
+def token_progress(title: str, total: int, *, finished: int = 0, hidden: bool = False) -> Iterator[Advance]:
     console = Console(stderr=True, quiet=hidden)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -30,7 +30,7 @@ def token_progress(title: str, total: int, *, hidden: bool = False) -> Iterator[
     tokens = 0
     recent = deque([(last_line, tokens)])
     with Progress(*columns, console=console, refresh_per_second=2) as bar:
-        task = bar.add_task(title, total=1, state=f"0/{total}")
+        task = bar.add_task(title, total=1, completed=finished == total, state=f"{finished}/{total}")
 
         def advance(new_tokens: int, finished: int, tokens_left: float) -> None:
             nonlocal tokens, last_line

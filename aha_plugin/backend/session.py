@@ -62,7 +62,7 @@ def answer(
     forbidden = ForbiddenWords(tokenizer, forbidden_words) if forbidden_words and open_responses else None
 
     title = f"Generating ({len(finished)} saved earlier)" if finished else "Generating"
-    with token_progress(title, len(keys), hidden=processes.rank() > 0) as advance:
+    with token_progress(title, len(keys), finished=len(finished), hidden=processes.rank() > 0) as advance:
         forecast = _Forecast([r for group in open_responses.values() for r in group], len(finished), advance)
         for sampling, responses in open_responses.items():
 

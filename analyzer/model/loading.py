@@ -45,6 +45,10 @@ def load(checkpoint: Checkpoint, options: LoadOptions) -> tuple[Any, Any]:
 
 def cannot_load(name: str, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    if "backend tokenizer" in cause:  # as in a training checkpoint that holds weights alone
+        cause = (
+            "its tokenizer is missing. Copy the base model's in, or add --model-args tokenizer=NAME to run"
+        )
     return f"Cannot load the model {name}: {cause}."
 
 

@@ -29,10 +29,16 @@ def _leaderboard_files(study: Study) -> dict[str, bytes]:
     markdown = ["# Leaderboard", HOW_TO_READ, *(markdown_table(table, title) for title, table in tables)]
     latex = [
         r"% Needs \usepackage{booktabs,graphicx}",
-        *(latex_table(table, f"{title}. {HOW_TO_READ}") for title, table in tables),
+        *(latex_table(table, f"{_spelled_out(title)}. {HOW_TO_READ}") for title, table in tables),
     ]
     return {
         "leaderboard.md": ("\n\n".join(markdown) + "\n").encode(),
         "leaderboard.tex": ("\n\n".join(latex) + "\n").encode(),
         "leaderboard.csv": csv_bytes(leaderboard_frame(study)),
     }
+
+
+def _spelled_out(title: str) -> str:
+    """A paper's readers do not know our tasks' short names."""
+    task, colon, rest = title.partition(":")
+    return {"kk": "Knights & Knaves", "countdown": "Countdown"}.get(task, task) + colon + rest

@@ -19,6 +19,21 @@ SEPARATORS = "-_/\\ "
 
 def checkpoint_table(models: pd.DataFrame, overall: pd.DataFrame) -> pd.DataFrame:
     """The rows of `overall` for every series that has two steps or more."""
+    rows = _steps(models).merge(overall[["model", "task", *aggregate_columns(METRICS)]], on="model")
+    return rows.sort_values(["series", "step", "model", "task"], ignore_index=True)
+
+
+def in_training_order(models: pd.DataFrame) -> pd.DataFrame:
+    """Each series by step, in the rows that it holds. Folders list checkpoint-1000 before checkpoint-200."""
+    names = models["model"].tolist()
+    for _, series in _steps(models).groupby("series"):
+        places = [names.index(name) for name in series["model"]]
+        for place, name in zip(places, series.sort_values("step", kind="stable")["model"], strict=True):
+            names[place] = name
+    return models.set_index("model").loc[names].reset_index().astype(models.dtypes)
+
+
+def _steps(models: pd.DataFrame) -> pd.DataFrame:
     found = []
     for name, revision, path in models[["model", "revision", "pretrained"]].itertuples(index=False):
         steps = [_last_step(text) for text in (name, revision, path) if isinstance(text, str)]
@@ -26,9 +41,7 @@ def checkpoint_table(models: pd.DataFrame, overall: pd.DataFrame) -> pd.DataFram
         if step:
             found.append((_series(name), int(step["number"]) * (1000 if step["thousands"] else 1), name))
     series = table(found, ["series", "step", "model"])
-    series = series[series.groupby("series")["step"].transform("nunique") > 1]
-    rows = series.merge(overall[["model", "task", *aggregate_columns(METRICS)]], on="model")
-    return rows.sort_values(["series", "step", "model", "task"], ignore_index=True)
+    return series[series.groupby("series")["step"].transform("nunique") > 1]
 
 
 def _last_step(text: str) -> re.Match[str] | None:

@@ -176,3 +176,9 @@ def test_another_task_gets_room_to_reason_and_the_mode_of_its_run(tmp_path, monk
     assert study.traces["budget"].tolist() == [500, 500]
     assert study.models["thinking"].tolist() == [False, True]
     assert len(study.pairs) == 1
+
+
+def test_a_checkpoint_without_a_tokenizer_says_so(tiny_folder, tmp_path, capsys):
+    bare = shutil.copytree(tiny_folder, tmp_path / "bare", ignore=shutil.ignore_patterns("token*", "chat*"))
+    assert main(["run", str(bare), "-o", str(tmp_path / "out"), *SMALL]) == 1
+    assert "--model-args tokenizer=NAME" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import pytest
 from analyzer.errors import AhaError
 from analyzer.model_names import resolve_pairs
 from analyzer.stats.aggregates import aggregate_columns
-from analyzer.stats.checkpoints import METRICS, checkpoint_table
+from analyzer.stats.checkpoints import METRICS, checkpoint_table, in_training_order
 from analyzer.stats.pairs import find_pairs
 from analyzer.trace import Checkpoint, Run
 from tests.analyzer.stats.simulation import models_table
@@ -117,6 +117,15 @@ def steps_of(names, **columns):
 def test_checkpoints_are_ordered_by_the_number_of_their_step(pattern, series):
     found = steps_of([pattern.format(step) for step in (1000, 20, 300)])
     assert found == [(series, 20), (series, 300), (series, 1000)]
+
+
+def test_tables_list_checkpoints_in_the_order_of_training():
+    models = models_table(
+        ["r/checkpoint-1000", "base", "r/checkpoint-200", "r/checkpoint-500"], force_wait=range(4)
+    )
+    ordered = in_training_order(models)
+    assert ordered["model"].tolist() == ["r/checkpoint-200", "base", "r/checkpoint-500", "r/checkpoint-1000"]
+    assert ordered["force_wait"].tolist() == [2, 1, 3, 0]
 
 
 def test_thousands_of_steps():
