@@ -64,7 +64,7 @@ def _add_run(run: argparse.ArgumentParser) -> None:
     add("--paper", action="store_true", help="add the paper's eight models")
     add("--tasks", default="aha", metavar="T", help="harness tasks, comma-separated; default: all 16 of ours")
     add("--limit", type=_at_least(1), metavar="N", help="puzzles per task; default: all")
-    add("--max-tokens", type=_at_least(1), metavar="N", help="per response; default: 8192")
+    add("--max-tokens", type=_at_least(1), metavar="N", help="per response; default: 8192 on our tasks")
     add("--repeats", type=_at_least(1), metavar="K", help="responses per puzzle of our tasks; default: 1")
     add("--thinking", choices=("on", "off", "both"), help="for a model that has two modes")
     add("--template", metavar="T", help="auto, model, deepseek, qwen, llama, plain, or a file")

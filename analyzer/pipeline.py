@@ -60,11 +60,12 @@ def analyze(
 
         options = LoadOptions(device, dtype, device_map, trust_remote_code)
         stage = ModelStage(runs, options, words, model_paths or {})
-        for number, scored in stage.run(traces, states, latent_count):
+        for number, scored in stage.run(traces, latent_count, has_states=states.by_model):
             measurements[number] = measure(graded(scored, tags), words, tags)
-        notices, passes = stage.notices, stage.descriptions
+        notices = stage.notices
+        states = HiddenStates(states.by_model | stage.states, states.passes | stage.descriptions)
     else:
-        notices, passes = _other_word_lists(traces, words), {}
+        notices = _other_word_lists(traces, words)
 
     notices = [*logs.notices, *notices, *_nothing_forced(logs, traces, measurements)]
     settings = {
@@ -75,7 +76,7 @@ def analyze(
         "pairs": [list(pair) for pair in pairs],
         "think_tags": [list(pair) for pair in tags],
     }
-    manifest = make_manifest(logs, words, settings=settings, passes=states.passes | passes, notices=notices)
+    manifest = make_manifest(logs, words, settings=settings, passes=states.passes, notices=notices)
     latent, projections = states.tables()
     frames = {"models": models, "traces": trace_frame(measurements), "responses": response_frame(traces)}
     frames |= {"sentences": sentence_frame(frames["traces"], measurements), "projections": projections}

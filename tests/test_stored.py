@@ -34,6 +34,14 @@ def test_a_study_has_todays_columns_and_is_saved_in_todays_format(stored, tmp_pa
     assert analyzer.load(tmp_path / "again").traces.equals(study.traces)
 
 
+def test_saved_hidden_states_go_to_the_run_whose_prompts_they_are(stored):
+    saved = analyzer.load(stored).latent
+    for results in sorted(stored.glob("logs/*/results_*")):
+        (thinking,) = (alone := analyzer.analyze(results, hidden_states=stored)).models["thinking"]
+        own = saved[saved["model"].str.contains("thinking on") == thinking]
+        assert alone.latent["silhouette_pc2"].equals(own["silhouette_pc2"].reset_index(drop=True))
+
+
 def test_recorded_scores_give_the_numbers_that_they_gave(stored):
     traces = analyzer.analyze(stored / "logs").traces
     written = pd.read_csv(stored / "traces.csv")

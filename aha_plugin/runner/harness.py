@@ -23,6 +23,9 @@ from analyzer.model.hardware import pick_device, release_memory
 from analyzer.model.loading import cannot_load
 from analyzer.model.tokenization import thinking_variables
 
+# The harness cuts a prompt to make room for the budget, so this much of the window is left to prompts.
+PROMPT_ROOM = 4096
+
 
 def evaluate(evaluation: Evaluation, tasks: Tasks, options: Namespace) -> list[Path]:
     """The samples files that were written. Every process returns them."""
@@ -53,7 +56,8 @@ def _simple_evaluate(
         model_args["chat_template_args"] = lm.chat_template_args
     # The harness would allow 256 tokens to a task that sets no budget, which ends most reasoning early.
     if not tasks.all_ours and options.backend in ("aha", *ENGINE_SEEDS) and not settings.budget(model_args):
-        model_args["max_gen_toks"] = lm._max_gen_toks = min(DEFAULT_BUDGET, lm.max_length // 2)
+        room = max(lm.max_length - PROMPT_ROOM, settings.HARNESS_DEFAULT_BUDGET)
+        model_args["max_gen_toks"] = lm._max_gen_toks = min(DEFAULT_BUDGET, room)
         metadata["max_gen_toks"] = DEFAULT_BUDGET  # our tasks fit theirs to the window themselves
     try:
         results = lm_eval.simple_evaluate(

@@ -4,9 +4,10 @@ Nothing is padded, so the model's other layers work on real tokens only.
 """
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -88,8 +89,8 @@ class PackedAttention:
         self._slots, self._steps, self._chunks = slots, steps, chunks
         self._length = max(feed.end for feed in (*steps, *chunks))
         # Layers differ at most in their device and window, so these are built once or twice a pass.
-        self._step_layout = cache(self._lay_out_steps)
-        self._chunk_blocks = cache(self._lay_out_chunks)
+        self._step_layout = cache(partial(_lay_out_steps, steps))
+        self._chunk_blocks = cache(partial(_lay_out_chunks, chunks))
 
     def __call__(
         self,
@@ -122,11 +123,11 @@ class PackedAttention:
             output[:done] = by_slot[slots]
         all_blocks = self._chunk_blocks(query.device, query.dtype, window, query.shape[2])
         for chunk, blocks in zip(self._chunks, all_blocks, strict=True):
-            tokens = slice(done, done + len(chunk.tokens))
+            new = slice(done, done + len(chunk.tokens))
             if chunk.source is not None:
                 cached[:, chunk.slot, :, : chunk.start] = cached[:, chunk.source, :, : chunk.start]
-            keys[chunk.slot, :, chunk.start : chunk.end] = key[:, tokens]
-            values[chunk.slot, :, chunk.start : chunk.end] = value[:, tokens]
+            keys[chunk.slot, :, chunk.start : chunk.end] = key[:, new]
+            values[chunk.slot, :, chunk.start : chunk.end] = value[:, new]
             for size, seen, mask in blocks:
                 tokens = slice(done, done := done + size)
                 # The heads that share keys count as further queries, so the keys are read once for all.
@@ -136,37 +137,36 @@ class PackedAttention:
                 output[tokens] = attended[0].unflatten(1, (size, -1)).transpose(0, 1)
         return output.flatten(1, 2)[None]
 
-    def _lay_out_steps(
-        self, device: torch.device, dtype: torch.dtype, window: int | None
-    ) -> tuple[Tensor, Tensor, list[tuple[slice, slice, Tensor]]]:
-        slots, positions = torch.tensor([(step.slot, step.start) for step in self._steps], device=device).T
-        position_of = {step.slot: step.start for step in self._steps}
-        call_cost = CPU_CALL_COST if device.type == "cpu" else ACCELERATOR_CALL_COST
-        runs = []
-        for first, stop, length in similar_length_runs(self._steps, call_cost):
-            # An empty slot inside a run attends like the longest, and its output is dropped.
-            run_positions = [position_of.get(slot, length - 1) for slot in range(first, stop)]
-            seen, mask = _visible(run_positions, window, device, dtype)
-            runs.append((slice(first, stop), seen, mask[:, None, None]))
-        return slots, positions, runs
 
-    def _lay_out_chunks(
-        self, device: torch.device, dtype: torch.dtype, window: int | None, sharing: int
-    ) -> list[list[tuple[int, slice, Tensor]]]:
-        """For each block of each chunk: its tokens, what it sees, and a mask with `sharing` rows a token."""
-        step = CPU_QUERY_BLOCK if device.type == "cpu" else self._length
+def _lay_out_steps(
+    steps: Sequence[Feed], device: torch.device, dtype: torch.dtype, window: int | None
+) -> tuple[Tensor, Tensor, list[tuple[slice, slice, Tensor]]]:
+    slots, positions = torch.tensor([(step.slot, step.start) for step in steps], device=device).T
+    position_of = {step.slot: step.start for step in steps}
+    call_cost = CPU_CALL_COST if device.type == "cpu" else ACCELERATOR_CALL_COST
+    runs = []
+    for first, stop, length in similar_length_runs(steps, call_cost):
+        # An empty slot inside a run attends like the longest, and its output is dropped.
+        run_positions = [position_of.get(slot, length - 1) for slot in range(first, stop)]
+        seen, mask = _visible(run_positions, window, device, dtype)
+        runs.append((slice(first, stop), seen, mask[:, None, None]))
+    return slots, positions, runs
 
-        def block(positions: range) -> tuple[int, slice, Tensor]:
-            rows = [position for position in positions for _ in range(sharing)]
-            return len(positions), *_visible(rows, window, device, dtype)
 
-        return [
-            [
-                block(range(first, min(first + step, chunk.end)))
-                for first in range(chunk.start, chunk.end, step)
-            ]
-            for chunk in self._chunks
-        ]
+def _lay_out_chunks(
+    chunks: Sequence[Feed], device: torch.device, dtype: torch.dtype, window: int | None, sharing: int
+) -> list[list[tuple[int, slice, Tensor]]]:
+    """For each block of each chunk: its tokens, what it sees, and a mask with `sharing` rows a token."""
+    step = CPU_QUERY_BLOCK if device.type == "cpu" else sys.maxsize
+
+    def block(positions: range) -> tuple[int, slice, Tensor]:
+        rows = [position for position in positions for _ in range(sharing)]
+        return len(positions), *_visible(rows, window, device, dtype)
+
+    return [
+        [block(range(first, min(first + step, chunk.end))) for first in range(chunk.start, chunk.end, step)]
+        for chunk in chunks
+    ]
 
 
 def _visible(

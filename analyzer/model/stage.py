@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from analyzer.errors import AhaError
-from analyzer.hidden_states import HiddenStates, Tables
+from analyzer.hidden_states import Tables
 from analyzer.model.jobs import Replay, refused, states_from_bytes
 from analyzer.model.options import LoadOptions
 from analyzer.model.passes import ModelPasses
@@ -30,6 +30,7 @@ class ModelStage:
         self, runs: Sequence[Run], options: LoadOptions, words: WordLists, model_paths: Mapping[str, str]
     ) -> None:
         self.notices: list[str] = []
+        self.states: dict[str, Tables] = {}
         self.descriptions: dict[str, dict[str, Any]] = {}
         self._runs, self._options, self._words = runs, options, words
         self._passes: ModelPasses | None = None
@@ -43,15 +44,15 @@ class ModelStage:
             self.notices.append(f"{name}: its log names no weights to load. Give them with --model-path.")
 
     def run(
-        self, traces: Sequence[Trace], states: HiddenStates, count: int | None
+        self, traces: Sequence[Trace], count: int | None, has_states: Container[str]
     ) -> Iterator[tuple[int, Trace]]:
-        """Yields the traces that got scores, by number, and adds to `states` the models that it lacks."""
+        """Yields the traces that got scores, by number. `states` is complete once it is exhausted."""
         for run in self._runs:
             own = {number: trace for number, trace in enumerate(traces) if trace.model == run.name}
             yield from self._scored(run, own)
             # An intervention acts on the response only, so its baseline's hidden states are its own.
-            if count != 0 and not run.intervened and run.name not in states.by_model:
-                states.by_model[run.name] = self._hidden_states(run, list(own.values()), count)
+            if count != 0 and not run.intervened and run.name not in has_states:
+                self.states[run.name] = self._hidden_states(run, list(own.values()), count)
         Store().trim()
 
     def _scored(self, run: Run, traces: Mapping[int, Trace]) -> Iterator[tuple[int, Trace]]:

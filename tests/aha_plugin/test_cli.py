@@ -171,7 +171,7 @@ def test_another_task_gets_room_to_reason_and_the_mode_of_its_run(tmp_path, monk
     )
     monkeypatch.setattr("analyzer.report.files.render_files", lambda _: {})
     command = ["run", save_tiny(tmp_path / "hybrid", HYBRID), "-o", str(tmp_path / "out"), "--tasks", "why"]
-    assert main([*command, "--thinking", "both", "--model-args", "max_length=1000"]) == 0
+    assert main([*command, "--thinking", "both", "--model-args", "max_length=4596"]) == 0
     study = analyzer.load(tmp_path / "out")
     assert study.traces["budget"].tolist() == [500, 500]
     assert study.models["thinking"].tolist() == [False, True]

@@ -32,6 +32,7 @@ class TaskConfig:
     repeats: int | None = None
     shots: int | None = None
     docs: int | None = None
+    version: int | None = None
 
 
 @dataclass(frozen=True)
@@ -146,4 +147,5 @@ def _task_config(stored: dict[str, Any], task: str) -> TaskConfig:
         repeats=as_level(config.get("repeats")),
         shots=as_level(config.get("num_fewshot")),
         docs=as_level(mapping_at(stored, "n-samples", task).get("effective")),
+        version=as_level(mapping_at(config, "metadata").get("version")),
     )

@@ -90,6 +90,9 @@ class Samples:
             | {"max_tokens": settings.budget(recorded) or budget, "num_fewshot": self._config.shots}
             | settings.pick(recorded, ["template", "puzzle_seed"])
         )
+        # Versions word their questions differently. Studies of version 1 do not name theirs.
+        if self.ours and (self._config.version or 1) > 1:
+            self.task_settings["task_version"] = self._config.version
 
     def _check_fields(self, row: Row, line: int, unreadable: Unreadable) -> None:
         if self.ours:

@@ -118,8 +118,9 @@ def sampling(arguments: Mapping[str, Any], heeds_do_sample: bool) -> Settings:
         for name, value in pick(arguments, ("temperature", *_SAMPLING)).items()
         if not isinstance(value, str)
     }
-    do_sample = arguments.get("do_sample") if heeds_do_sample else None
-    temperature = 0 if do_sample is False else numbers.get("temperature", None if do_sample else 0)
+    do_sample = arguments.get("do_sample")
+    greedy = do_sample is False and heeds_do_sample
+    temperature = 0 if greedy else numbers.get("temperature", None if do_sample else 0)
     settings = {} if temperature is None else {"temperature": float(temperature)}
     for name, neutral in _SAMPLING.items():
         unused = temperature == 0 and name in _FILTERS_OF_SAMPLING

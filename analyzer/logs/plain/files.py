@@ -17,13 +17,15 @@ from analyzer.trace import Checkpoint, Trace
 def survey(paths: Sequence[Path], options: Options) -> list[LogFile]:
     surveyed = [_survey_file(path, options) for path in paths]
     entries = [list(by_line.values()) for _, by_line in surveyed]
-    puzzles = puzzles_of(entry for own in entries for entry in own)
-    for (file, by_line), overlap in zip(surveyed, overlaps(entries), strict=True):
+    puzzles, misleading = puzzles_of(entry for own in entries for entry in own)
+    for (file, by_line), overlap in zip(surveyed, overlaps(entries, puzzles), strict=True):
         kept = {line: puzzles[entry] for line, entry in by_line.items() if entry not in overlap.repeated}
         file.read = partial(_read, file.lines, options, kept)
         file.fingerprints = [
             row for line, row in zip(by_line, file.fingerprints, strict=True) if line in kept
         ]
+        if any(entry.id and entry.task in misleading for entry in by_line.values()):
+            file.notices.append("one id stands for several prompts, so its rows are matched by prompt alone.")
         if overlap.repeated:
             file.why_empty = "all its responses are in another file"
             file.notices.append(

@@ -101,6 +101,12 @@ def test_equal_failures_under_several_seeds_all_count(tmp_path, key):
     assert noticed(logs, "count as repeats")
 
 
+def test_a_graded_copy_without_the_prompts_counts_once(tmp_path):
+    write_rows(tmp_path / "raw.jsonl", [row | {"prompt": row["id"]} for row in plain_rows("1a 2b")])
+    write_rows(tmp_path / "graded.jsonl", plain_rows("1a 2b", correct=True))
+    assert column(read(tmp_path)[1], "correct") == [True, True]
+
+
 def test_our_output_folders_may_be_among_the_paths(tmp_path):
     for name in ("run", "analysis"):
         (tmp_path / name).mkdir()

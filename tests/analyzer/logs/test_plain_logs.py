@@ -140,6 +140,7 @@ def test_rows_with_one_id_are_repeats_within_a_level(read_rows):
         ("a1p a2p a3q b4p b5q", [0, 0, 2, 0, 2]),  # an id for each response, as APIs give
         ("a1p a2q a1r b1r b2q", [0, 1, 2, 2, 1]),  # shards that each count from 1
         ("a1p a2q b1q b2p", [0, 1, 1, 0]),  # row numbers in another order
+        ("a1p a2q b1P b2Q c8p c9q", [0, 1, 0, 1, 0, 1]),  # a third model with ids of its own
         ("a1p a2p b1p b2p", [0, 1, 0, 1]),  # one instruction for all
     ],
 )

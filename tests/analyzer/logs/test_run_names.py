@@ -77,6 +77,13 @@ def test_model_arguments_mean_the_same_as_text_and_as_a_mapping(tmp_path):
     assert list(read(tmp_path)[0].runs) == ["m"]
 
 
+def test_levels_of_two_task_versions_are_not_one_model(tmp_path):
+    rows = [sample(doc={"numbers": [2, 3, 4], "target": 10})]
+    write_run(tmp_path, rows, **N3, metadata={"version": 1.0})
+    write_run(tmp_path, rows, **N4, stamp=LATER, metadata={"version": 2.0})
+    assert list(read(tmp_path)[0].runs) == ["org/m", "org/m [task_version=2]"]
+
+
 def test_words_that_the_scores_left_out_are_kept_but_name_no_run(tmp_path):
     names = names_of(tmp_path, *({"recorded": {"words_left_out": [word]}} for word in ("Aha", "Umm")))
     assert names == ["m [2025-01-01T00-00-00]", "m [2025-01-02T00-00-00]"]
