@@ -10,7 +10,7 @@ import analyzer
 from analyzer.study import TABLES
 
 
-@pytest.fixture(params=["format-1.zip"])
+@pytest.fixture(params=["format-1.zip", "format-2.zip"])
 def stored(request, tmp_path):
     shutil.unpack_archive(Path(__file__).parent / "stored" / request.param, tmp_path)
     return tmp_path

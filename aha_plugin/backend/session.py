@@ -93,7 +93,7 @@ class _Forecast:
     def __init__(self, responses: Sequence[Response], finished: int, advance: Advance) -> None:
         self._advance = advance
         self._saved, self._open = finished, len(responses)
-        self._ended = self._written = 0
+        self._ended = self._written = self._widest = 0
         self._budget_left = sum(response.request.budget for response in responses)
 
     def update(self, extended: Sequence[Response]) -> None:
@@ -106,4 +106,6 @@ class _Forecast:
         # Tokens written per response ended counts the unfinished too, which keeps short ones from misleading.
         typical = self._written / self._ended if self._ended else self._budget_left
         left = min(typical * (self._open - self._ended), max(self._budget_left, 0))
-        self._advance(len(extended), self._saved + self._ended, left)
+        is_filling = len(extended) > self._widest and self._ended < self._open
+        self._widest = max(self._widest, len(extended))
+        self._advance(len(extended), self._saved + self._ended, None if is_filling else left)
