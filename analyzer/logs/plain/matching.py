@@ -28,7 +28,8 @@ def puzzles_of(entries: Iterable[Entry]) -> tuple[dict[Entry, str], set[str]]:
     by_task = defaultdict(list)
     for entry in entries:
         by_task[entry.task].append(entry)
-    puzzles, misleading = {}, set()
+    puzzles: dict[Entry, str] = {}
+    misleading = set()
     for task, rows in by_task.items():
         clues = _clues(rows)
         names = _connected(pair for pair in set(clues.values()) if all(pair))
@@ -89,8 +90,8 @@ def overlaps(files: Sequence[Sequence[Entry]], puzzles: Mapping[Entry, str]) -> 
     If they differ on any, they are separate samples, and responses that came out equal all count.
     """
     found = [Overlap(set(), 0) for _ in files]
-    responses: list[dict[tuple[str, ...], set[str]]] = [defaultdict(set) for _ in files]
-    holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    responses: list[dict[tuple[str, str, str], set[str]]] = [defaultdict(set) for _ in files]
+    holders: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for index in sorted(range(len(files)), key=lambda i: (-sum(e.graded for e in files[i]), -len(files[i]))):
         keys = {entry: (entry.run, entry.task, puzzles[entry]) for entry in files[index] if puzzles[entry]}
         own = responses[index]
