@@ -27,7 +27,7 @@ def test_the_claims_are_those_that_are_shipped(smollm3):
     assert smollm3.claims["verdict"].tolist() == shipped["verdict"].tolist()
     assert smollm3.claims["effect"].tolist() == pytest.approx(shipped["effect"].tolist(), abs=1e-4)
     verdicts = shipped["verdict"].value_counts().to_dict()
-    assert verdicts == {"supported": 4, "contradicted": 1, "not enough data": 13}
+    assert verdicts == {"supported": 4, "contradicted": 2, "not enough data": 12}
 
 
 def test_both_modes_have_hidden_states_at_every_layer(smollm3):
