@@ -184,7 +184,7 @@ def _rasm_shape(pair: Evidence, metrics: Mapping[str, Metric]) -> Iterator[Claim
 
 
 def _blurring(no_aha: Interval, aha: Interval) -> Claim:
-    effect = "silhouette, last layer minus first"
+    effect = "fitted silhouette, last layer minus first"
     return Claim(
         "4.2",
         "Difficulty blurs with depth, while it sharpens in the no-aha model",
